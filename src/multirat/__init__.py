@@ -1,0 +1,1 @@
+"""Learn which radio a battery-powered node should use for each packet."""
