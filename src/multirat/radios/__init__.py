@@ -1,0 +1,1 @@
+"""Radio physics: time on air and regional rules."""
