@@ -1,0 +1,1 @@
+"""The node, compiled: one transition that training, evaluation, replay and Gymnasium all run."""
