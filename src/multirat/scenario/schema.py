@@ -133,6 +133,24 @@ class Scenario(Table):
     def quota_days(self) -> int:
         return max(radio.quota_days for radio in self.radios.values())
 
+    @property
+    def holders(self) -> list[str]:
+        return [name for name, radio in self.radios.items() if radio.holds]
+
+    @property
+    def actions(self) -> list[str]:
+        """Every action, in the order that numbers them and breaks ties."""
+        sends = [f"send:{name}" for name in self.radios]
+        return ["drop", *sends, *(f"hold:{name}" for name in self.holders)]
+
+    @property
+    def largest_payload_bytes(self) -> float:
+        return max(radio.largest_payload_bytes for radio in self.radios.values())
+
+    @property
+    def has_guarantees(self) -> bool:
+        return any(s.must_deliver or s.deadline_s for s in self.traffic.sources.values())
+
     def is_steady(self, radio: str) -> bool:
         """Whether this radio's link never changes."""
         in_outage = any(radio in outage.radios for outage in self.outages.values())
@@ -161,7 +179,7 @@ class Scenario(Table):
 
     @model_validator(mode="after")
     def _check_traffic(self) -> Self:
-        largest_bytes = max(radio.largest_payload_bytes for radio in self.radios.values())
+        largest_bytes = self.largest_payload_bytes
         for name, source in self.traffic.sources.items():
             if source.size_bytes.low > largest_bytes:
                 raise ValueError(
