@@ -17,7 +17,7 @@ def start(world: World, node: Node, lane: int) -> None:
     """Put one lane in the fresh state that begins its track's run."""
     track, one = node.tracks[lane], lane_of(node, lane)
     track.next_packet = track.next_link_change = 0
-    one.now_s = one.reward = one.offers = one.last_offer_s = 0.0
+    one.now_s = one.reward = one.last_offer_s = 0.0
     one.quick_rate = one.slow_rate = 1.0
     one.midnight_s, one.end_s = DAY_S if track.run.days else inf, track.run.days * DAY_S
     one.next_packet_s = track.run.packets[0].time_s if track.run.packet_count else inf

@@ -7,7 +7,8 @@ from multirat.engine.jit import inlined, routine
 from multirat.engine.lanes import Lanes, Singles, each, floor, magnitude, maximum, minimum
 from multirat.engine.lanes import multiply_add, narrow, spread, where, widen
 from multirat.engine.ledger import chance
-from multirat.engine.program import BLOCK, Kind, ProgramSpec
+from multirat.engine.network import run_network
+from multirat.engine.program import Kind, ProgramSpec
 from multirat.engine.state import Node
 from multirat.engine.structs import Array, lane_of
 from multirat.engine.world import DROP, World
@@ -23,12 +24,13 @@ def decide(
     scores = 0  # where in `units` they start; each holding radio's timer follows them
     if program.kind == Kind.NETWORK:
         observe(world, program, node, units)
-        scores = _run_network(program, weights, units)
+        scores = run_network(program, weights, units, node.decisions & 1)
     elif program.kind == Kind.RULE:
         _apply_rule(world, program, node, weights, units)
     else:
         _draw_scores(world, node, units)
 
+    node.decisions += 1
     best, choice = narrow(spread(-inf)), narrow(spread(DROP))
     for action in range(world.action_count):
         is_better = node.allowed[action] & (units[scores + action] > best)
@@ -62,37 +64,6 @@ def _hold_s(
     return hold_s
 
 
-@inlined
-def squash(total: Singles) -> Singles:
-    """tanh as two parabolas: within 0.044 of it, with no division and exact in integers."""
-    clipped = minimum(maximum(total, -2.0), 2.0)
-    return clipped * multiply_add(magnitude(clipped), -0.25, 1.0)
-
-
-@inlined
-def _run_network(program: ProgramSpec, weights: Array[Singles], units: Array[Singles]) -> int:
-    at = 0
-    for depth in range(program.layer_count):
-        layer, is_hidden = program.layers[depth], depth + 1 < program.layer_count
-        first, end = layer.first, layer.end
-        for to in range(end, end + BLOCK * layer.blocks, BLOCK):
-            a, b, c = weights[at], weights[at + 1], weights[at + 2]
-            d, e = weights[at + 3], weights[at + 4]
-            at += BLOCK
-            for source in range(first, end):
-                value = units[source]
-                a = multiply_add(weights[at], value, a)
-                b = multiply_add(weights[at + 1], value, b)
-                c = multiply_add(weights[at + 2], value, c)
-                d = multiply_add(weights[at + 3], value, d)
-                e = multiply_add(weights[at + 4], value, e)
-                at += BLOCK
-            if is_hidden:
-                a, b, c, d, e = squash(a), squash(b), squash(c), squash(d), squash(e)
-            units[to], units[to + 1], units[to + 2], units[to + 3], units[to + 4] = a, b, c, d, e
-    return program.layers[program.layer_count - 1].end
-
-
 @routine
 def _apply_rule(
     world: World, program: ProgramSpec, node: Node, tiers: Array[Singles], units: Array[Singles]
@@ -121,6 +92,5 @@ def _draw_scores(world: World, node: Node, units: Array[Singles]) -> None:
         for lane in each(node.active):
             one = lane_of(node, lane)
             # Below the episode's luck, because its losses are drawn from above it.
-            one.draw = chance(node.tracks[lane].run.luck - 1 - int(one.offers) * outputs - output)
+            one.draw = chance(node.tracks[lane].run.luck - 1 - node.decisions * outputs - output)
         units[output] = narrow(4.0 * node.draw - 2.0)
-    node.offers += 1.0

@@ -81,7 +81,9 @@ def _work(worker_address: int, steps: int) -> bool:
             action, hold_s = decide(world, program, node, weights, units)
             act(world, node, action, hold_s)
         else:
-            _end_group(job, worker)
+            for lane in range(min(LANES, job.run_count - worker.first_run)):
+                write_totals(world, node, lane, job.totals[worker.first_run + lane])
+            worker.first_run = -1
     return True
 
 
@@ -91,7 +93,7 @@ def _begin_group(job: Job, worker: Worker) -> bool:
     if first >= job.run_count:
         return False
     world, program, node = job.world[0], job.program[0], worker.node
-    worker.first_run, node.keeps_ledger = first, job.needs_ledger
+    worker.first_run, node.keeps_ledger, node.decisions = first, job.needs_ledger, 0
     node.in_step = first + LANES <= job.run_count and not world.backlog_count
     for lane in range(LANES):
         run = node.tracks[lane].run
@@ -121,20 +123,16 @@ def _copy_run(given: Run, run: Run) -> None:
 
 
 @routine
-def _end_group(job: Job, worker: Worker) -> None:
-    world = job.world[0]
-    for lane in range(min(LANES, job.run_count - worker.first_run)):
-        one, track = lane_of(worker.node, lane), worker.node.tracks[lane]
-        totals = job.totals[worker.first_run + lane]
-        totals.reward, totals.energy_j = one.reward, one.energy.used_before + one.energy.used
-        for index in range(world.radio_count):
-            radio = one.radios[index]
-            totals.quota[index] = radio.quota.used_before + radio.quota.used
-            totals.messages[index] = radio.messages
-        for source in range(world.source_count):
-            totals.delivered[source] = track.delivered[source]
-            totals.on_time[source] = track.on_time[source]
-    worker.first_run = -1
+def write_totals(world: World, node: Node, lane: int, totals: Totals) -> None:
+    one, track = lane_of(node, lane), node.tracks[lane]
+    totals.reward, totals.energy_j = one.reward, one.energy.used_before + one.energy.used
+    for index in range(world.radio_count):
+        radio = one.radios[index]
+        totals.quota[index] = radio.quota.used_before + radio.quota.used
+        totals.messages[index] = radio.messages
+    for source in range(world.source_count):
+        totals.delivered[source] = track.delivered[source]
+        totals.on_time[source] = track.on_time[source]
 
 
 def describe_run(episode: Episode) -> tuple[int, ...]:

@@ -152,6 +152,7 @@ class Offer(Struct):
 class Node(Struct):
     in_step: int  # all lanes meet the same packet at once, so it is fetched once
     keeps_ledger: int
+    decisions: int  # in each lane, since all of them started
     active: Mask  # lanes that have a packet on offer
     is_retry: Mask
     allowed: Annotated[Array[Mask], MAX_ACTIONS]
@@ -161,7 +162,6 @@ class Node(Struct):
     next_packet_s: Lanes
     next_link_change_s: Lanes
     reward: Lanes
-    offers: Lanes
     draw: Lanes
     last_offer_s: Lanes
     gap_s: Lanes
@@ -171,6 +171,8 @@ class Node(Struct):
     offer: Offer
     radios: Annotated[Array[RadioState], MAX_RADIOS]
     backlogs: Annotated[Array[Backlog], MAX_SOURCES]
+    chosen_action: Lanes
+    chosen_hold_s: Lanes
     scratch: Message
     found_air: Air
     tracks: Annotated[Array[Track], LANES]

@@ -137,6 +137,11 @@ def lane_of(struct: Item, lane: int) -> Item:
     raise NotImplementedError
 
 
+def from_item(array: Array[Item], index: int) -> Array[Item]:
+    """The same array, counted from `index` on."""
+    raise NotImplementedError
+
+
 def take_ticket(counter: Array[int]) -> int:
     """Add one to `counter[0]` atomically, and return what it was."""
     raise NotImplementedError
@@ -219,6 +224,12 @@ lower_builtin(operator.setitem, _Reference, types.Integer, types.Any)(_set_item)
 type_callable(lane_of)(lambda _: lambda struct, lane: _Reference(struct.target, one_lane=True))
 lower_builtin(lane_of, _Reference, types.Integer)(
     lambda context, builder, _, values: _item(builder, values[0], values[1], 8)
+)
+type_callable(from_item)(lambda _: lambda array, index: array)
+lower_builtin(from_item, _Reference, types.Integer)(
+    lambda context, builder, signature, values: _item(
+        builder, values[0], values[1], signature.args[0].target.dtype.itemsize
+    )
 )
 type_callable(take_ticket)(lambda _: lambda counter: types.int64)
 lower_builtin(take_ticket, _Reference)(_take_ticket)

@@ -22,6 +22,11 @@ class Episode:
     link_changes: Rows  # of LINK_CHANGE; each radio is in mode 0 until its first change
     luck: int = 0  # seeds the loss of messages, below 2**52
 
+    def __post_init__(self) -> None:
+        # Compiled code reads these by address.
+        object.__setattr__(self, "packets", np.ascontiguousarray(self.packets, PACKET))
+        object.__setattr__(self, "link_changes", np.ascontiguousarray(self.link_changes, LINK_CHANGE))
+
 
 def make_packets(
     time_s: npt.ArrayLike,
