@@ -1,11 +1,14 @@
 """LoRa time on air, after Semtech's SX126x driver, and LoRaWAN's regional limits."""
 
-import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 from multirat.errors import InputError
 
+if TYPE_CHECKING:
+    from multirat.traffic.episode import Rows
+
+Size = TypeVar("Size", float, "Rows")
 FRAMING_BYTES = 13
 SLOW_SYMBOL_S = 0.01638  # from here on, the low-data-rate optimisation is on
 
@@ -18,9 +21,11 @@ class Staircase(NamedTuple):
     bits_per_step: int
     extra_bits: int
 
-    def airtime_s(self, size_bytes: int) -> float:
-        bits = max(8 * size_bytes + self.extra_bits, 0)
-        return self.base_s + self.step_s * math.ceil(bits / self.bits_per_step)
+    def airtime_s(self, size_bytes: Size) -> Size:
+        """Of one size, or of each in an array."""
+        bits = 8 * size_bytes + self.extra_bits
+        steps = -(-bits // self.bits_per_step) * (bits > 0)
+        return cast(Size, self.base_s + self.step_s * steps)
 
 
 @dataclass(frozen=True)

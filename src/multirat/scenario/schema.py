@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, cast
 
 from pydantic import Field, PrivateAttr, model_validator
 
@@ -25,6 +25,9 @@ from multirat.scenario.fields import (
 from multirat.scenario.radio import MAX_RADIOS, MONTH_DAYS, Outage, Radio
 from multirat.scenario.traffic import Traffic
 from multirat.scenario.units import DAY_S
+
+if TYPE_CHECKING:
+    from multirat.traffic.episode import Rows
 
 MAX_EPISODE_PACKETS = 1_000_000
 WEEK_DAYS = 7
@@ -57,6 +60,12 @@ class Objective(Table):
         if self.kind == "freshness" and math.isinf(self.half_life_s):
             raise ValueError('freshness needs a half_life, such as "15 min"')
         return self
+
+    def reward(self, priority: "Rows", size_bytes: "Rows", delay_s: "Rows") -> "Rows":
+        """What each packet earns if it is delivered."""
+        if self.kind == "freshness":
+            return cast("Rows", priority * 2.0 ** (-delay_s / self.half_life_s))
+        return cast("Rows", priority * 8 * size_bytes / (delay_s + (size_bytes == 0)))
 
 
 class Requirement(Table):
