@@ -1,8 +1,12 @@
 """Reading and writing users' files without ever leaving half of one."""
 
+import csv
+import io
+import itertools
+import os
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from multirat.errors import InputError
@@ -41,3 +45,47 @@ def write_text(path: Path, text: str) -> None:
     """Write a UTF-8 file atomically."""
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+def check_writable(folder: Path) -> None:
+    """Fail before the work rather than after it."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
+        raise InputError(f"cannot write to {folder}: {existing} is not a writable folder")
+
+
+def write_set(
+    folder: Path, contents: Mapping[str, str | bytes], family: Iterable[str] = ()
+) -> Path | None:
+    """Write files that belong together, and return the folder that earlier ones were moved to.
+
+    `family` names more files that would be stale beside these.
+    """
+    with ExitStack() as stack:
+        for name, content in contents.items():
+            scratch = stack.enter_context(replacing(folder / name))
+            scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+        earlier = [folder / name for name in {*contents, *family} if (folder / name).exists()]
+        if not earlier:
+            return None
+        archive = next(p for n in itertools.count(1) if not (p := folder / f"earlier-{n}").exists())
+        for path in earlier:
+            target = archive / path.relative_to(folder)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            path.rename(target)
+        return archive
+
+
+def csv_text(rows: Iterable[Mapping[str, object]]) -> str:
+    """A table in which no text can pass for a spreadsheet formula."""
+    table = [{_as_text(key): _as_text(value) for key, value in row.items()} for row in rows]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, dict.fromkeys(itertools.chain(*table)), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(table)
+    return text.getvalue()
+
+
+def _as_text(value: object) -> object:
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if is_formula else value

@@ -30,34 +30,32 @@ class _Solution(NamedTuple):
     departures: int
 
 
-def hindsight_bounds(scenario: Scenario, episodes: Sequence[Episode]) -> Rows:
-    """The bound on each episode's total reward."""
-    return np.array([found.bound for found in _solve_all(scenario, episodes)])
+def hindsight_bounds(
+    scenario: Scenario, episodes: Sequence[Episode], budget_scales: Rows | float = 1.0
+) -> Rows:
+    """The bound on each episode's total reward, if need be with energy and each quota scaled."""
+    batched = batching_radio(scenario)
+
+    def bound(episode: Episode) -> float:
+        amounts = budgets(scenario, episode.days) * budget_scales
+        # Batches ignore max_payload, so where outboxes fill up the plain relaxation is tighter.
+        return min(_relax(scenario, episode, amounts, radio).bound for radio in {batched, None})
+
+    return np.array(map_in_threads(bound, episodes))
 
 
 def best_prices(scenario: Scenario, episodes: Sequence[Episode]) -> Prices:
     """The mean of the prices at which each episode's bound is least."""
-    solutions = _solve_all(scenario, episodes)
+    batched = batching_radio(scenario)
+    solutions = map_in_threads(
+        lambda episode: _relax(scenario, episode, budgets(scenario, episode.days), batched), episodes
+    )
     a_joule, *quotas = np.mean([found.prices for found in solutions], axis=0).tolist()
     departures = max(sum(found.departures for found in solutions), 1)
     return Prices(a_joule, tuple(quotas), sum(e.days for e in episodes) * DAY_S / departures)
 
 
-def _solve_all(scenario: Scenario, episodes: Sequence[Episode]) -> list[_Solution]:
-    return map_in_threads(lambda episode: _solve(scenario, episode), episodes)
-
-
-def _solve(scenario: Scenario, episode: Episode) -> _Solution:
-    batched = batching_radio(scenario)
-    solution = _relax(scenario, episode, batched)
-    if batched is None:
-        return solution
-    # Batches ignore max_payload, so where outboxes fill up the plain relaxation is the tighter.
-    return solution._replace(bound=min(solution.bound, _relax(scenario, episode, None).bound))
-
-
-def _relax(scenario: Scenario, episode: Episode, batched: int | None) -> _Solution:
-    amounts = budgets(scenario, episode.days)
+def _relax(scenario: Scenario, episode: Episode, amounts: Rows, batched: int | None) -> _Solution:
     sends = plan_sends(scenario, episode, amounts, batched)
     coarse = fine = no_batches()
     if batched is not None:

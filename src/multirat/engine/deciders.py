@@ -8,12 +8,12 @@ from multirat.engine.lanes import Lanes, Singles, each, floor, magnitude, maximu
 from multirat.engine.lanes import multiply_add, narrow, spread, where, widen
 from multirat.engine.ledger import chance
 from multirat.engine.network import run_network
-from multirat.engine.program import Kind, ProgramSpec
+from multirat.engine.program import STEP_SIZE, Kind, ProgramSpec
 from multirat.engine.state import Node
-from multirat.engine.structs import Array, lane_of
+from multirat.engine.structs import Array, from_item, lane_of
 from multirat.engine.world import DROP, World
 
-LAST_RESORT = -1000.0  # added to a rule's rank for a send that would wait too long
+LAST_RESORT = -1000.0  # added to a rule's rank for a step whose condition fails
 
 
 @inlined
@@ -21,7 +21,7 @@ def decide(
     world: World, program: ProgramSpec, node: Node, weights: Array[Singles], units: Array[Singles]
 ) -> tuple[Lanes, Lanes]:
     """Each lane's action, and the seconds to hold."""
-    scores = 0  # where in `units` they start; each holding radio's timer follows them
+    scores = 0  # where in `units` they start; each holding radio's timers follow them
     if program.kind == Kind.NETWORK:
         observe(world, program, node, units)
         scores = run_network(program, weights, units, node.decisions & 1)
@@ -54,40 +54,59 @@ def _hold_s(
             if program.kind == Kind.RULE:
                 # A rule never puts off what an earlier packet asked for.
                 due_in_s = where(radio.displaces, inf, radio.outbox.due_s - node.now_s)
-                wanted_s = minimum(timer, maximum(due_in_s, 0.0))
+                wanted_s = minimum(minimum(timer, spec.max_hold_s), maximum(due_in_s, 0.0))
             else:
-                # The age at which the outbox should leave; the cube makes short ones fine-grained.
-                root = minimum(maximum(0.5 + 0.25 * timer, 0.0), 1.0)
-                wanted_s = spec.max_hold_s * root * root * root - outbox_age_s(node, radio)
+                # The outbox leaves at an age or after a silence, whichever comes first.
+                silence = widen(units[scores + spec.hold_action + 2 * holders])
+                wanted_s = spec.max_hold_s * _timer_share(timer) - outbox_age_s(node, radio)
+                wanted_s = minimum(wanted_s, spec.max_hold_s * _timer_share(silence))
                 wanted_s = floor(maximum(wanted_s, 0.0))
             hold_s = where(chosen == spec.hold_action, wanted_s, hold_s)
     return hold_s
+
+
+@inlined
+def _timer_share(output: Lanes) -> Lanes:
+    """From 0 at -2 to 1 at 2. The cube makes short timers fine-grained."""
+    root = minimum(maximum(0.5 + 0.25 * output, 0.0), 1.0)
+    return root * root * root
 
 
 @routine
 def _apply_rule(
     world: World, program: ProgramSpec, node: Node, tiers: Array[Singles], units: Array[Singles]
 ) -> None:
-    actions, priority = world.action_count, narrow(node.offer.priority)
-    holders = actions - 1 - world.radio_count
-    for action in range(actions):
-        rank, seconds = tiers[1 + 2 * action], tiers[2 + 2 * action]
-        for tier in range(1, program.tier_count):
-            at = tier * (1 + 2 * actions)
-            reaches = priority >= tiers[at]
-            rank = where(reaches, tiers[at + 1 + 2 * action], rank)
-            seconds = where(reaches, tiers[at + 2 + 2 * action], seconds)
-        if action > world.radio_count:
-            units[action + holders] = seconds
-        elif action != DROP:
-            wait_s = narrow(node.radios[action - 1].sent.start_s - node.now_s)
-            rank = where(wait_s <= seconds, rank, rank + LAST_RESORT)
-        units[action] = rank
+    holders = world.action_count - 1 - world.radio_count
+    units[DROP], _, _ = _rule_step(world, program, node, tiers, DROP)
+    for index in range(world.radio_count):
+        radio, hold = node.radios[index], world.radios[index].hold_action
+        age_s, wait_s = narrow(outbox_age_s(node, radio)), narrow(radio.sent.start_s - node.now_s)
+        rank, within_s, least_age_s = _rule_step(world, program, node, tiers, 1 + index)
+        applies = (wait_s <= within_s) & (age_s >= least_age_s)
+        units[1 + index] = where(applies, rank, rank + LAST_RESORT)
+        if hold:
+            rank, units[hold + holders], least_age_s = _rule_step(world, program, node, tiers, hold)
+            units[hold] = where(age_s >= least_age_s, rank, rank + LAST_RESORT)
+
+
+@inlined
+def _rule_step(
+    world: World, program: ProgramSpec, node: Node, tiers: Array[Singles], action: int
+) -> tuple[Singles, Singles, Singles]:
+    """An action's rank and conditions in the tier of the packet on offer."""
+    priority, at = narrow(node.offer.priority), 1 + STEP_SIZE * action
+    rank, within_s, least_age_s = tiers[at], tiers[at + 1], tiers[at + 2]
+    for _ in range(1, program.tier_count):
+        tiers = from_item(tiers, 1 + STEP_SIZE * world.action_count)
+        reaches = priority >= tiers[0]
+        rank, within_s = where(reaches, tiers[at], rank), where(reaches, tiers[at + 1], within_s)
+        least_age_s = where(reaches, tiers[at + 2], least_age_s)
+    return rank, within_s, least_age_s
 
 
 @routine
 def _draw_scores(world: World, node: Node, units: Array[Singles]) -> None:
-    outputs = 2 * world.action_count - 1 - world.radio_count
+    outputs = 3 * world.action_count - 2 * (1 + world.radio_count)
     for output in range(outputs):
         for lane in each(node.active):
             one = lane_of(node, lane)

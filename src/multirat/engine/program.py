@@ -14,6 +14,7 @@ FUSED_INPUTS = 8
 MAX_INPUTS = 128
 MAX_LAYERS = 5
 PADDING = -1
+STEP_SIZE = 3  # a rule's step is a rank and its two conditions
 
 
 class Kind(IntEnum):
@@ -157,11 +158,12 @@ def _in_blocks(table: Memory) -> Memory:
 
 
 def rule_program(tiers: int, actions: int) -> Program:
-    """Parameters go tier by tier: a least priority, then a rank and seconds for each action."""
-    program = Program(Kind.RULE, np.arange(tiers * (1 + 2 * actions)), 2 * actions, Senses())
+    """Parameters go tier by tier: a least priority, then a step for each action."""
+    order = np.arange(tiers * (1 + STEP_SIZE * actions))
+    program = Program(Kind.RULE, order, 2 * actions, Senses())
     program.memory["tier_count"] = tiers
     return program
 
 
 def random_program(actions: int) -> Program:
-    return Program(Kind.RANDOM, np.arange(0), 2 * actions, Senses())
+    return Program(Kind.RANDOM, np.arange(0), 3 * actions, Senses())

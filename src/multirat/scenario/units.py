@@ -102,3 +102,19 @@ SHARE_A_DAY = Dimension(
     {"%/day": 0.01, "%/month": 0.01 / 30, "%/year": 0.01 / 365, "%/y": 0.01 / 365},
 )
 MESSAGES = Dimension("140 messages", _spelt({"message": 1, "msg": 1}))
+
+
+def _spell(value: float, units: Mapping[str, float]) -> str:
+    """In the largest of `units` that it reaches, to three figures."""
+    unit = next((unit for unit, size in units.items() if value >= size), list(units)[-1])
+    return f"{float(f'{value / units[unit]:.3g}'):,g} {unit}"
+
+
+def spell_duration(seconds: float) -> str:
+    if 0 < seconds < 0.1:
+        return _spell(seconds, {"ms": 1e-3})
+    return _spell(seconds, {"years": 365 * DAY_S, "d": DAY_S, "h": 3600, "min": 60, "s": 1})
+
+
+def spell_quota(amount: float, unit: str) -> str:
+    return _spell(amount, {"GB": 1e9, "MB": 1e6, "kB": 1e3, "B": 1} if unit == "B" else {unit: 1})

@@ -1,0 +1,1 @@
+"""Measuring policies on unseen days."""

@@ -1,0 +1,82 @@
+"""Policies side by side with the bound, on the same episodes."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from multirat.bound import hindsight_bounds
+from multirat.evaluation.players import Player
+from multirat.evaluation.requirements import Verdict
+from multirat.evaluation.scores import Batch, Score, Tally, interval, priority_bands
+from multirat.scenario import Scenario
+from multirat.traffic.episode import Episode
+
+BATCH_PACKETS, BATCH_EPISODES = 400_000, 1024  # bound the memory, whatever the number of days
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Rewards are means a day. `days_note` says which days these are."""
+
+    scenario: str
+    seed: int
+    days: int
+    days_note: str
+    packets: int
+    too_large: int  # packets that fit no radio
+    bound: float
+    bound_interval: float | None
+    episode_bounds: list[float]
+    policies: dict[str, Score]
+    requirements: dict[str, list[Verdict]] = dataclasses.field(default_factory=dict)
+
+    def to_dict(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+    def episode_rows(self) -> Iterator[dict[str, Any]]:
+        """One row for each policy and episode, for paired tests."""
+        for name, score in self.policies.items():
+            for number, reward in enumerate(score.episode_rewards):
+                bound = self.episode_bounds[number]
+                yield {"seed": self.seed, "policy": name, "episode": number, "reward": reward, "bound": bound}
+
+
+def compare(
+    scenario: Scenario,
+    players: Mapping[str, Player],
+    episodes: Iterable[Episode],
+    seed: int = 0,
+    days_note: str = "",
+) -> Comparison:
+    tallies: dict[str, Tally] = {}
+    bands: dict[str, float] = {}
+    bounds: list[float] = []
+    days = packets = too_large = 0
+    for some in _in_batches(episodes):
+        bands = bands or priority_bands(np.concatenate([e.packets["priority"] for e in some]))
+        batch, lengths = Batch(scenario, some, bands), [episode.days for episode in some]
+        bounds += (hindsight_bounds(scenario, some) / lengths).tolist()
+        days, packets = days + sum(lengths), packets + len(batch.group)
+        too_large += batch.too_large
+        for name, play in players.items():
+            tallies.setdefault(name, Tally(scenario, bands)).add(batch, play(some))
+    bound = float(np.mean(bounds))
+    scores = {name: tally.score(bound) for name, tally in tallies.items()}
+    return Comparison(
+        scenario.name, seed, days, days_note, packets, too_large, bound, interval(bounds), bounds, scores
+    )
+
+
+def _in_batches(episodes: Iterable[Episode]) -> Iterator[list[Episode]]:
+    batch, packets = [], 0
+    for episode in episodes:
+        batch.append(episode)
+        packets += len(episode.packets)
+        if packets >= BATCH_PACKETS or len(batch) == BATCH_EPISODES:
+            yield batch
+            batch, packets = [], 0
+    if batch:
+        yield batch
