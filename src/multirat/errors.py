@@ -8,8 +8,10 @@ class InputError(ValueError):
     """Bad input. The message names the file, the key or row, and the fix."""
 
 
-def suggest(word: str, choices: Iterable[str]) -> str:
+def suggest(word: str, choices: Iterable[str], list_all: bool = True) -> str:
     """End an error message with the nearest right word, or else with all of them."""
     known = list(choices)
     nearest = difflib.get_close_matches(word, known, n=1)
-    return f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(known)}"
+    if nearest:
+        return f"did you mean {nearest[0]!r}?"
+    return f"choose from {', '.join(known)}" if list_all else ""

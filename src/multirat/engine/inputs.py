@@ -80,7 +80,7 @@ def _measure(world: World, program: ProgramSpec, node: Node, quantity: int, inde
     if quantity == Quantity.PRICED_COST:
         return _priced_cost(world, program, node, index)
     if quantity == Quantity.OUTBOX_VALUE:
-        return radio.outbox.value
+        return radio.outbox.value + node.offer.value
     if quantity == Quantity.OUTBOX_BYTES:
         return radio.outbox.payload_bytes
     if quantity == Quantity.OUTBOX_AGE:

@@ -1,6 +1,8 @@
 """Policies side by side with the bound, on the same episodes."""
 
 import dataclasses
+import os
+from pathlib import Path
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +13,7 @@ from multirat.bound import hindsight_bounds
 from multirat.evaluation.players import Player
 from multirat.evaluation.requirements import Verdict
 from multirat.evaluation.scores import Batch, Score, Tally, interval, priority_bands
+from multirat.files import csv_text, write_set
 from multirat.scenario import Scenario
 from multirat.traffic.episode import Episode
 
@@ -35,6 +38,10 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
+
+    def save(self, out: str | os.PathLike[str]) -> Path | None:
+        """Write `days.csv`. Returns where an earlier one was moved."""
+        return write_set(Path(out), {"days.csv": csv_text(self.episode_rows())})
 
     def episode_rows(self) -> Iterator[dict[str, Any]]:
         """One row for each policy and episode, for paired tests."""

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import numpy as np
@@ -44,8 +45,11 @@ class Log:
     devices: tuple[DeviceLog, ...]
     reading: Reading
 
-    @property
+    @cached_property
     def summary(self) -> Summary:
         from multirat.logs.summary import summarise
 
         return summarise(self.devices)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self.summary) | asdict(self.reading)

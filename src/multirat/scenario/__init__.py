@@ -4,6 +4,7 @@ from multirat.scenario.load import (
     ScenarioLike,
     load_scenario,
     parse_value,
+    parse_values,
     preset_names,
     preset_text,
 )
@@ -22,6 +23,7 @@ __all__ = [
     "Source",
     "load_scenario",
     "parse_value",
+    "parse_values",
     "preset_names",
     "preset_text",
 ]

@@ -64,6 +64,20 @@ def parse_value(text: str) -> Any:
         return text.strip()
 
 
+def parse_values(text: str) -> list[Any]:
+    """Values with commas between them. A comma inside brackets, braces or quotes parts nothing."""
+    values, pending = [], []
+    for part in text.split(","):
+        pending.append(part)
+        value = parse_value(joined := ",".join(pending).strip())
+        if not (value == joined and joined.startswith(("[", "{", '"'))):
+            values.append(value)
+            pending.clear()
+    if pending or "" in values:
+        raise InputError(f"cannot read the values {text!r}; write them like 30s,60s,90s")
+    return values
+
+
 def explain(error: ValidationError) -> str:
     """The first problem that pydantic found, as `dotted.key: what is wrong`."""
     # A mode repeats its radio's mistakes, but comes after it.
