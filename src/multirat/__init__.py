@@ -58,4 +58,6 @@ def __dir__() -> list[str]:
 
 # `gymnasium.make("multirat:multirat/Node-v0")` imports this package to find the environment.
 if (_gymnasium := sys.modules.get("gymnasium")) and hasattr(_gymnasium, "register"):
-    importlib.import_module("multirat.gym")
+    _gymnasium.register(
+        "multirat/Node-v0", "multirat.gym:NodeEnv", vector_entry_point="multirat.gym:NodeVectorEnv"
+    )

@@ -61,12 +61,12 @@ def write_set(
 
     `family` names more files that would be stale beside these.
     """
+    new = {folder / n: text.encode() if isinstance(text, str) else text for n, text in contents.items()}
     with ExitStack() as stack:
-        for name, content in contents.items():
-            scratch = stack.enter_context(replacing(folder / name))
-            scratch.write_bytes(content.encode() if isinstance(content, str) else content)
-        earlier = [folder / name for name in {*contents, *family} if (folder / name).exists()]
-        if not earlier:
+        for path, content in new.items():
+            stack.enter_context(replacing(path)).write_bytes(content)
+        earlier = [path for path in {*new, *(folder / name for name in family)} if path.exists()]
+        if all(path.read_bytes() == new.get(path) for path in earlier):
             return None
         archive = next(p for n in itertools.count(1) if not (p := folder / f"earlier-{n}").exists())
         for path in earlier:

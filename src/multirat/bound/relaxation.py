@@ -83,7 +83,7 @@ def plan_sends(scenario: Scenario, episode: Episode, amounts: Rows, skipped: int
     reward, energy, quota = np.zeros((3, len(ways), len(packets)))
     can_wait = _must_deliver(scenario, episode)
     for row, (index, radio, mode, link) in enumerate(ways):
-        wait_s = _wait_for_mode_s(episode, index, mode)
+        wait_s = wait_for_mode_s(episode, index, mode)
         airtime_s = link.staircase.airtime_s(packets["size_bytes"].astype(int) + link.overhead_bytes)
         usable = (size_bytes <= link.max_payload_bytes) & (can_wait | (wait_s == 0) | radio.holds)
         delay_s = wait_s + airtime_s + link.latency_s
@@ -189,7 +189,7 @@ def _modes_at(episode: Episode, index: int, time_s: Rows) -> Rows:
     return modes.take(np.searchsorted(start_s, time_s, side="right") - 1)
 
 
-def _wait_for_mode_s(episode: Episode, index: int, mode: int) -> Rows:
+def wait_for_mode_s(episode: Episode, index: int, mode: int) -> Rows:
     """How long after each packet the radio is next in this mode: infinite for never."""
     time_s, (start_s, modes) = episode.packets["time_s"], _spells(episode, index)
     if len(modes) == 1:

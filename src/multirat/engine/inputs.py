@@ -3,7 +3,7 @@
 from math import inf
 
 from multirat.engine.jit import inlined, routine
-from multirat.engine.lanes import Lanes, Singles, maximum, minimum, multiply_add, narrow, spread
+from multirat.engine.lanes import Lanes, Mask, Singles, maximum, minimum, multiply_add, narrow, spread
 from multirat.engine.lanes import where
 from multirat.engine.program import ProgramSpec, Quantity
 from multirat.engine.state import Budget, Node, RadioState
@@ -27,13 +27,12 @@ def observe(world: World, program: ProgramSpec, node: Node, units: Array[Singles
 
 
 @inlined
-def track_rates(program: ProgramSpec, node: Node, mask: Lanes) -> None:
+def track_rates(program: ProgramSpec, node: Node, mask: Mask) -> None:
     """Count a new offer. A rate is near 1 when packets come at the policy's mean interval."""
     if program.tracks_rates:
         gap_s, mean_s = node.now_s - node.last_offer_s, program.mean_interval_s
         quick = (node.quick_rate * QUICK_MEMORY_S + mean_s) / (QUICK_MEMORY_S + gap_s)
         slow = (node.slow_rate * SLOW_MEMORY_S + mean_s) / (SLOW_MEMORY_S + gap_s)
-        node.gap_s = where(mask, gap_s, node.gap_s)
         node.last_offer_s = where(mask, node.now_s, node.last_offer_s)
         node.quick_rate = where(mask, quick, node.quick_rate)
         node.slow_rate = where(mask, slow, node.slow_rate)
@@ -49,11 +48,9 @@ def _measure(world: World, program: ProgramSpec, node: Node, quantity: int, inde
     if quantity == Quantity.TIME_OF_DAY:
         return minimum(node.now_s - node.energy.renews_s, 0.0) + DAY_S
     if quantity == Quantity.ENERGY_LEFT:
-        return node.energy.granted - node.energy.used
+        return maximum(node.energy.granted - node.energy.used, 0.0)
     if quantity == Quantity.ENERGY_PACE:
         return _pace(node, node.energy, world.energy)
-    if quantity == Quantity.GAP:
-        return node.gap_s
     if quantity == Quantity.QUICK_RATE:
         return node.quick_rate
     if quantity == Quantity.SLOW_RATE:
@@ -64,7 +61,7 @@ def _measure(world: World, program: ProgramSpec, node: Node, quantity: int, inde
             packets += node.backlogs[source].length
         return packets
     if quantity == Quantity.QUOTA_LEFT:
-        return minimum(radio.quota.granted - radio.quota.used, 1e30)
+        return minimum(maximum(radio.quota.granted - radio.quota.used, 0.0), 1e30)
     if quantity == Quantity.QUOTA_USED:
         return radio.quota.used
     if quantity == Quantity.QUOTA_PACE:
@@ -83,9 +80,7 @@ def _measure(world: World, program: ProgramSpec, node: Node, quantity: int, inde
         return radio.outbox.value + node.offer.value
     if quantity == Quantity.OUTBOX_BYTES:
         return radio.outbox.payload_bytes
-    if quantity == Quantity.OUTBOX_AGE:
-        return outbox_age_s(node, radio)
-    return minimum(maximum(radio.outbox.due_s - node.now_s, 0.0), world.radios[index].max_hold_s)
+    return outbox_age_s(node, radio)
 
 
 @inlined

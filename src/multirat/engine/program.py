@@ -1,7 +1,7 @@
 """A policy as the engine runs it: the shape that candidates share, without their parameters."""
 
 from collections.abc import Sequence
-from enum import IntEnum
+from enum import IntEnum, auto
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -26,27 +26,25 @@ class Kind(IntEnum):
 class Quantity(IntEnum):
     """What a policy can see. See docs/policies.md. From `QUOTA_LEFT` on, each is a radio's."""
 
-    PRIORITY = 0
-    SIZE = 1
-    TIME_OF_DAY = 2
-    ENERGY_LEFT = 3
-    ENERGY_PACE = 4
-    GAP = 5
-    QUICK_RATE = 6
-    SLOW_RATE = 7
-    BACKLOG = 8
-    QUOTA_LEFT = 9
-    QUOTA_USED = 10
-    QUOTA_PACE = 11
-    WAIT = 12
-    UP = 13
-    ENERGY_COST = 14
-    REWARD = 15
-    PRICED_COST = 16
-    OUTBOX_VALUE = 17
-    OUTBOX_BYTES = 18
-    OUTBOX_AGE = 19
-    OUTBOX_DUE = 20
+    PRIORITY = auto()
+    SIZE = auto()
+    TIME_OF_DAY = auto()
+    ENERGY_LEFT = auto()
+    ENERGY_PACE = auto()
+    QUICK_RATE = auto()
+    SLOW_RATE = auto()
+    BACKLOG = auto()
+    QUOTA_LEFT = auto()
+    QUOTA_USED = auto()
+    QUOTA_PACE = auto()
+    WAIT = auto()
+    UP = auto()
+    ENERGY_COST = auto()
+    REWARD = auto()
+    PRICED_COST = auto()
+    OUTBOX_VALUE = auto()
+    OUTBOX_BYTES = auto()
+    OUTBOX_AGE = auto()
 
 
 class Input(NamedTuple):
@@ -108,7 +106,7 @@ class Program:
         self.order = order.astype(np.int32)  # for each weight in the kernel, its parameter
         self.parameter_count, self.unit_count = int(order.max(initial=-1)) + 1, unit_count
         self.memory = ProgramSpec.zeros()
-        spec, rates = self.memory[0], {Quantity.GAP, Quantity.QUICK_RATE, Quantity.SLOW_RATE}
+        spec, rates = self.memory[0], {Quantity.QUICK_RATE, Quantity.SLOW_RATE}
         fill(
             spec,
             kind=kind,

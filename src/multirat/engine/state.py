@@ -164,7 +164,6 @@ class Node(Struct):
     reward: Lanes
     draw: Lanes
     last_offer_s: Lanes
-    gap_s: Lanes
     quick_rate: Lanes
     slow_rate: Lanes
     energy: Budget

@@ -41,14 +41,16 @@ class Comparison:
 
     def save(self, out: str | os.PathLike[str]) -> Path | None:
         """Write `days.csv`. Returns where an earlier one was moved."""
-        return write_set(Path(out), {"days.csv": csv_text(self.episode_rows())})
+        return write_set(Path(out), {"days.csv": csv_text(episode_rows(self.to_dict()))})
 
-    def episode_rows(self) -> Iterator[dict[str, Any]]:
-        """One row for each policy and episode, for paired tests."""
-        for name, score in self.policies.items():
-            for number, reward in enumerate(score.episode_rewards):
-                bound = self.episode_bounds[number]
-                yield {"seed": self.seed, "policy": name, "episode": number, "reward": reward, "bound": bound}
+
+def episode_rows(results: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """From a comparison's dictionary, a row for each policy and episode, for paired tests."""
+    for name, score in results["policies"].items():
+        pairs = zip(score["episode_rewards"], results["episode_bounds"], strict=True)
+        for number, (reward, bound) in enumerate(pairs):
+            where = {"seed": results["seed"], "policy": name, "episode": number}
+            yield where | {"reward": reward, "bound": bound}
 
 
 def compare(

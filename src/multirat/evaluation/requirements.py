@@ -26,13 +26,14 @@ class Verdict:
     passed: bool
 
 
-def long_runs(days: Days, seed: int, use: Use = Use.LONG_RUN) -> list[Episode]:
+def long_runs(days: Days, seed: int, use: Use = Use.LONG_RUN, attempt: int = 0) -> list[Episode]:
     months = PACKETS / (days.packets_a_day * MONTH_DAYS)
     length = max(int(min(max(months, 2), MOST_MONTHS, 4 * months) * MONTH_DAYS), 1)
     if length > MONTH_DAYS:
         length -= length % MONTH_DAYS
     count = min(max(int(months / MOST_MONTHS), 1), MOST_RUNS)
-    return [days.long_run(random_stream(seed, use, number), length) for number in range(count)]
+    rng = random_stream(seed, use, attempt)
+    return [days.long_run(rng, length, is_test=use == Use.LONG_RUN) for _ in range(count)]
 
 
 def check_requirements(scenario: Scenario, play: Player, runs: list[Episode]) -> list[Verdict]:

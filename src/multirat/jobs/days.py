@@ -24,7 +24,8 @@ def fingerprint(log: Log) -> str:
     """Tells whether a policy was trained on this log, whatever the file is called."""
     digest = hashlib.sha256()
     for device in log.devices:
-        digest.update(device.time_s.tobytes())
+        for column in (device.time_s, device.size_bytes, device.priority):
+            digest.update(b"-" if column is None else column.tobytes())
     return digest.hexdigest()[:16]
 
 

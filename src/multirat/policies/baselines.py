@@ -26,15 +26,19 @@ class RandomChoice(Stored):
         return ["any allowed action, at random"]
 
 
-def _tier(scenario: Scenario, radios: list[str], least_priority: float = 0.0) -> Tier:
-    sends = [f"send:{name}" for name in radios]
-    actions = [*sends, *(action for action in scenario.actions if action not in sends)]
+def _tier(scenario: Scenario, radios: list[str], least_priority: float = 0.0, *first: str) -> Tier:
+    actions = dict.fromkeys([*first, *(f"send:{name}" for name in radios), *scenario.actions])
     return Tier(least_priority=least_priority, steps=[Step(action=action) for action in actions])
 
 
 def radio_first(scenario: Scenario, first: str) -> Rule:
     """That radio while it is allowed, else the others in the scenario's order."""
     return Rule(tiers=[_tier(scenario, sorted(scenario.radios, key=lambda name: name != first))])
+
+
+def hold_first(scenario: Scenario, radio: str) -> Rule:
+    """The fullest messages that this radio can send, which take the least energy."""
+    return Rule(tiers=[_tier(scenario, list(scenario.radios), 0.0, f"hold:{radio}")])
 
 
 def priority_split(scenario: Scenario, scales: Scales) -> Rule:

@@ -78,7 +78,10 @@ class Policy:
 def load_policy(path: str | os.PathLike[str]) -> Policy:
     """Read a policy file, or the `policy.json` in a folder."""
     path = Path(path) / "policy.json" if Path(path).is_dir() else Path(path)
-    text = read_text(path, MAX_FILE_BYTES)
+    return parse_policy(read_text(path, MAX_FILE_BYTES), str(path))
+
+
+def parse_policy(text: str, path: str) -> Policy:
     try:
         stored = _File.model_validate_json(text)
         scenario = load_scenario(stored.scenario, name=stored.scenario_name)

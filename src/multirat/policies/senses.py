@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from multirat.bound import Prices
 from multirat.engine.program import Input, Quantity, Senses
 from multirat.scenario import DAY_S, Scenario
 from multirat.traffic.episode import Episode
 
-PACE = {"saturates": True, "gain": 8.0, "offset": -4.0}  # steep, as it seldom strays far from 1
+PACE = 1.0, True, 8.0, -4.0  # steep, as it seldom strays far from 1
 
 
 class Scales(NamedTuple):
@@ -60,14 +59,14 @@ def price_inputs(scenario: Scenario, top_reward: float) -> list[Input]:
     ]
 
 
-def full_senses(scenario: Scenario, scales: Scales, prices: Prices | None = None) -> Senses:
-    """Everything that can vary on this node. With `prices`, also rewards and priced costs."""
+def full_senses(scenario: Scenario, scales: Scales) -> Senses:
+    """Everything that can vary on this node."""
     inputs = [
         Input(Quantity.PRIORITY, unit=scales.top_priority),
         Input(Quantity.SIZE, unit=scales.size_bytes),
         Input(Quantity.TIME_OF_DAY, unit=DAY_S),
         Input(Quantity.ENERGY_LEFT, unit=scenario.daily_energy_j + scenario.battery.carry_over_j),
-        Input(Quantity.ENERGY_PACE, **PACE),
+        Input(Quantity.ENERGY_PACE, 0, *PACE),
         Input(Quantity.QUICK_RATE, unit=1 + scales.mean_interval_s / 256, saturates=True),
         Input(Quantity.SLOW_RATE, saturates=True, gain=4.0, offset=-2.0),
     ]
@@ -77,10 +76,7 @@ def full_senses(scenario: Scenario, scales: Scales, prices: Prices | None = None
         inputs.append(Input(Quantity.BACKLOG, unit=8.0, saturates=True))
     for index in range(len(scenario.radios)):
         inputs += _radio_inputs(scenario, scales, index)
-    if prices is None:
-        return Senses(inputs, scales.mean_interval_s)
-    inputs += price_inputs(scenario, scales.top_reward)
-    return Senses(inputs, scales.mean_interval_s, prices.a_joule, prices.quotas)
+    return Senses(inputs, scales.mean_interval_s)
 
 
 def _radio_inputs(scenario: Scenario, scales: Scales, index: int) -> list[Input]:
@@ -90,7 +86,7 @@ def _radio_inputs(scenario: Scenario, scales: Scales, index: int) -> list[Input]
     inputs = []
     if radio.quota and radio.quota.amount:
         inputs.append(Input(Quantity.QUOTA_LEFT, index, radio.quota.amount))
-        inputs.append(Input(Quantity.QUOTA_PACE, index, **PACE))
+        inputs.append(Input(Quantity.QUOTA_PACE, index, *PACE))
     if period_s > scales.mean_interval_s / 500:
         inputs.append(Input(Quantity.WAIT, index, period_s / 8, saturates=True))
     if not scenario.is_steady(name):

@@ -216,3 +216,7 @@ class Radio(Link):
     @property
     def quota_days(self) -> int:
         return MONTH_DAYS if self.monthly_quota else 1
+
+    @property
+    def quota_a_month(self) -> float | None:
+        return self.quota.amount * MONTH_DAYS / self.quota_days if self.quota else None

@@ -34,6 +34,10 @@ class Days(Protocol):
     @property
     def packets_a_day(self) -> float: ...
 
+    @property
+    def is_steady(self) -> bool:
+        """Whether packets come at one rate, all day and every day."""
+
     def draw(self, rng: np.random.Generator) -> Episode:
         """A fresh episode for training or validation."""
 
@@ -42,8 +46,11 @@ class Days(Protocol):
 
     def test(self, seed: int, number: int) -> Episode: ...
 
-    def long_run(self, rng: np.random.Generator, days: int) -> Episode:
-        """One unbroken run of unseen days."""
+    def long_run(self, rng: np.random.Generator, days: int, is_test: bool) -> Episode:
+        """One unbroken run, of test days or of others."""
+
+    def on(self, scenario: Scenario) -> "Days":
+        """The same traffic for another node."""
 
 
 TEST_DAYS, LEAST_TEST_EPISODES, MOST_TEST_PACKETS = 200, 24, 10_000_000
@@ -56,6 +63,13 @@ class DrawnDays:
     @property
     def packets_a_day(self) -> float:
         return self.scenario.traffic.packets_a_day
+
+    @property
+    def is_steady(self) -> bool:
+        return not any(
+            source.burst or source.hourly_profile or source.packets_a_day < source.peak_packets_a_day
+            for source in self.scenario.traffic.sources.values()
+        )
 
     def draw(self, rng: np.random.Generator) -> Episode:
         return draw_episode(self.scenario, rng)
@@ -70,8 +84,11 @@ class DrawnDays:
     def test(self, seed: int, number: int) -> Episode:
         return draw_episode(self.scenario, random_stream(seed, Use.TEST, number))
 
-    def long_run(self, rng: np.random.Generator, days: int) -> Episode:
+    def long_run(self, rng: np.random.Generator, days: int, is_test: bool) -> Episode:
         return draw_episode(self.scenario, rng, days)
+
+    def on(self, scenario: Scenario) -> Days:
+        return DrawnDays(scenario)
 
 
 def draw_about(days: Days, rng: np.random.Generator, packets: float) -> list[Episode]:

@@ -102,6 +102,7 @@ class LoggedDays:
     scenario: Scenario
     earlier: Sequence[Stretch]  # for training and validation
     latest: Sequence[Stretch]  # for the report
+    is_steady = False
 
     @classmethod
     def whole(cls, scenario: Scenario, log: Log, latest_days: int | None = None) -> Self:
@@ -173,10 +174,14 @@ class LoggedDays:
         days = [day.columns for day in self._groups[number]]
         return self._join(days, random_stream(seed, Use.TEST, number))
 
-    def long_run(self, rng: np.random.Generator, days: int) -> Episode:
-        device = self.latest[rng.integers(len(self.latest))].device
-        own = itertools.cycle(day.columns for day in self.latest if day.device == device)
+    def long_run(self, rng: np.random.Generator, days: int, is_test: bool) -> Episode:
+        logged = self.latest if is_test else self.earlier
+        device = logged[rng.integers(len(logged))].device
+        own = itertools.cycle(day.columns for day in logged if day.device == device)
         return self._join(list(itertools.islice(own, days)), rng)
+
+    def on(self, scenario: Scenario) -> Self:
+        return replace(self, scenario=scenario)
 
     def _join(self, days: Sequence[Rows], rng: np.random.Generator) -> Episode:
         columns = np.hstack(days)

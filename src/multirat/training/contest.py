@@ -71,11 +71,11 @@ class Contest:
             if name != "random":  # a yardstick only: it cannot be exported
                 self.selection.enter(name, methods[name])
         rng = random_stream(self.settings.seed, Use.TRAINING, 2)
-        trainer = Trainer(self.days, self.settings, rng, self.selection, self.history, self.progress)
+        trainer = Trainer(NETWORK, self.days, self.settings, rng, self.selection, self.history, self.progress)
         if self.settings.method == "paper":
-            trainer.train_as_the_paper(NETWORK, self._scales)
+            trainer.train_as_the_paper(self._scales)
         else:
-            trainer.train(NETWORK, self._scales, self._prices)
+            trainer.train(self._scales, self._prices)
         return methods | {NETWORK: self.selection.methods[NETWORK]}
 
     @property

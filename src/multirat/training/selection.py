@@ -1,5 +1,6 @@
 """Choosing among policies on validation days, which training never sees."""
 
+import functools
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -33,13 +34,13 @@ class Selection:
         reward, missing = judge(self.scenario, simulator, parameters[None], self.episodes)
         return Standing(float(reward[0]), float(missing[0]))
 
-    def enter(self, name: str, method: Method) -> Standing:
+    def enter(self, name: str, method: Method, standing: Standing | None = None) -> None:
         """Under a name that is taken, the better of the two stays."""
-        program, parameters = method.runnable(self.scenario)
-        standing = self.measure(Simulator(self.scenario, program), parameters)
+        if standing is None:
+            program, parameters = method.runnable(self.scenario)
+            standing = self.measure(Simulator(self.scenario, program), parameters)
         if name not in self.entries or not beats(self.entries[name][1], standing):
             self.entries[name] = method, standing
-        return standing
 
     @property
     def methods(self) -> dict[str, Method]:
@@ -48,11 +49,8 @@ class Selection:
     @property
     def winner(self) -> str:
         standings = {name: standing for name, (_, standing) in self.entries.items()}
-        return next(
-            name
-            for name, own in standings.items()
-            if not any(beats(other, own, AS_GOOD) for other in standings.values())
-        )
+        best = functools.reduce(lambda a, b: b if beats(b, a) else a, standings.values())
+        return next(name for name, own in standings.items() if not beats(best, own, AS_GOOD))
 
 
 def beats(one: Standing, other: Standing, margin: float = 0.0) -> bool:

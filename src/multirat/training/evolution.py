@@ -1,0 +1,124 @@
+"""Training a network by Evolution Strategies: the paper's way, and the default way."""
+
+import time
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from multirat.bound import Prices
+from multirat.engine.rollout import Simulator
+from multirat.policies import Network
+from multirat.policies.senses import Scales
+from multirat.progress import Progress
+from multirat.traffic.days import Days, draw_about
+from multirat.traffic.episode import Episode
+from multirat.training import starts
+from multirat.training.fitness import fitness, judge
+from multirat.training.optimisers import EvolutionStrategy
+from multirat.training.selection import Selection, Standing, beats
+from multirat.training.settings import Settings
+
+STAGE = "training the network"
+PAPERS_ITERATIONS, POPULATION, CHECKPOINTS = 1000, 64, 20
+# Work is counted in decisions and not in seconds, so that one seed gives one policy.
+DECISIONS, DECISIONS_WITH_HOLDING = 70e6, 640e6
+LEAST_ITERATIONS, MOST_ITERATIONS = 40, 3000
+TRIAL_SHARE = 0.15  # of the iterations, after which only the best start goes on
+
+
+@dataclass
+class History:
+    """Rewards are means a day: `mean_rewards` of each iteration's candidates on its own days."""
+
+    population: int = 0
+    iterations: int = 0
+    decisions: int = 0
+    seconds: float = 0.0
+    mean_rewards: list[float] = field(default_factory=list)
+    checkpoints: list[int] = field(default_factory=list)
+    validation_rewards: list[float] = field(default_factory=list)
+    validation_levels: dict[str, float] = field(default_factory=dict)  # of every contender
+
+
+class _Lineage:
+    """One network as it evolves."""
+
+    def __init__(self, trainer: "Trainer", network: Network, population: int) -> None:
+        self.network, self.simulator = network, Simulator(trainer.days.scenario, network.program)
+        self.optimiser = EvolutionStrategy(network.parameters, population, trainer.rng)
+        self.mean_rewards: list[float] = []
+        self.standings: dict[int, Standing] = {}
+
+
+@dataclass
+class Trainer:
+    """Enters the best network so far in `selection` under `name`, as training goes."""
+
+    name: str
+    days: Days
+    settings: Settings
+    rng: np.random.Generator
+    selection: Selection
+    history: History
+    progress: Progress
+
+    def train_as_the_paper(self, scales: Scales) -> None:
+        self._begin(self.settings.iterations or PAPERS_ITERATIONS, POPULATION)
+        lineage = _Lineage(self, starts.as_the_paper(self.days, scales, self.rng), self.history.population)
+        for iteration in range(self.history.iterations):
+            self._iterate(lineage, iteration, [self.days.draw(self.rng)])
+        self._finish(lineage)
+
+    def train(self, scales: Scales, prices: Prices) -> None:
+        scenario, settings = self.days.scenario, self.settings
+        holds, episode_packets = bool(scenario.holders), self.days.packets_a_day * scenario.episode_days
+        # Where days differ, a candidate that is judged on one learns that day's luck.
+        packets = max(3000 if self.days.is_steady else 8000, episode_packets)
+        decisions = settings.effort * (DECISIONS_WITH_HOLDING if holds else DECISIONS)
+        decisions *= 1 if self.days.is_steady or holds else 4
+        decisions /= 1 + scenario.has_guarantees + (scenario.episode_days > 1) * holds / 2  # slower steps
+        iterations = np.clip(decisions / (POPULATION * packets), LEAST_ITERATIONS, MOST_ITERATIONS * settings.effort)
+        self._begin(settings.iterations or int(iterations), POPULATION)
+
+        makers = [starts.from_prices, *[starts.from_batches] * holds]
+        networks = [make(self.days, scales, prices, self.rng) for make in makers]
+        lineages = [_Lineage(self, network, self.history.population) for network in networks]
+        for iteration in range(self.history.iterations):
+            share, episodes = iteration / self.history.iterations, draw_about(self.days, self.rng, packets)
+            if share >= TRIAL_SHARE and len(lineages) > 1:
+                first, second = (self._validate(lineage, iteration) for lineage in lineages)
+                lineages = [lineages[beats(second, first)]]
+            for lineage in lineages:
+                first_sigma, last_sigma = (0.15, 0.07) if holds else (0.1, 0.03)
+                lineage.optimiser.sigma = first_sigma * (last_sigma / first_sigma) ** share
+                lineage.optimiser.learning_rate = 0.03 * (1 - share)
+                self._iterate(lineage, iteration, episodes)
+        self._finish(lineages[-1])
+
+    def _begin(self, iterations: int, population: int) -> None:
+        self.history.iterations, self.history.population = iterations, self.settings.population or population
+        self._started_s = time.perf_counter()
+
+    def _iterate(self, lineage: _Lineage, iteration: int, episodes: list[Episode]) -> None:
+        if iteration % -(-self.history.iterations // CHECKPOINTS) == 0:
+            self._validate(lineage, iteration)
+        candidates = lineage.optimiser.ask()
+        reward, missing = judge(self.days.scenario, lineage.simulator, candidates, episodes)
+        lineage.optimiser.tell(fitness(reward, missing))
+        lineage.mean_rewards.append(float(reward.mean()))
+        self.history.decisions += len(candidates) * sum(len(e.packets) for e in episodes)
+        self.progress(STAGE, iteration / self.history.iterations)
+
+    def _validate(self, lineage: _Lineage, iteration: int) -> Standing:
+        mean = lineage.optimiser.mean
+        standing = lineage.standings[iteration] = self.selection.measure(lineage.simulator, mean)
+        self.selection.enter(self.name, lineage.network.with_parameters(mean), standing)
+        return standing
+
+    def _finish(self, lineage: _Lineage) -> None:
+        history = self.history
+        self._validate(lineage, history.iterations)
+        history.seconds = time.perf_counter() - self._started_s
+        history.mean_rewards, history.checkpoints = lineage.mean_rewards, list(lineage.standings)
+        history.validation_rewards = [standing.reward for standing in lineage.standings.values()]
+        history.validation_levels = {name: own.reward for name, (_, own) in self.selection.entries.items()}
