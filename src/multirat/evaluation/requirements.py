@@ -25,6 +25,10 @@ class Verdict:
     run_days: int
     passed: bool
 
+    @property
+    def label(self) -> str:
+        return f"{self.source} {self.measure.replace('_', ' ')}"
+
 
 def long_runs(days: Days, seed: int, use: Use = Use.LONG_RUN, attempt: int = 0) -> list[Episode]:
     months = PACKETS / (days.packets_a_day * MONTH_DAYS)

@@ -67,11 +67,11 @@ class Rule(Stored):
         return Runnable(program, self.parameters(scenario))
 
     def describe(self, scenario: Scenario) -> list[str]:
-        lines = []
+        lines, all_wait = [], all(s.must_deliver for s in scenario.traffic.sources.values())
         for tier in reversed(self.tiers):
             steps = [step.describe() for step in tier.steps]
             usual, forced = steps[: steps.index("drop")], steps[steps.index("drop") + 1 :]
-            text = ", else ".join([*usual, "drop"])
+            text = ", else ".join([*usual, "wait in the backlog" if all_wait else "drop"])
             if forced and scenario.has_guarantees:
                 text += f" (if guaranteed: {', else '.join(forced)})"
             lowest = "any other" if len(self.tiers) > 1 else "any priority"

@@ -10,7 +10,7 @@ NOTICEABLE = 0.0005
 def best_simple(training: Training) -> str:
     """The best policy, other than the one kept, that a person could write down."""
     scores = training.comparison.policies
-    simple = set(training.contenders) - {NETWORK, PRICES, training.policy.name}
+    simple = set(training.contenders) - {NETWORK, PRICES, "random", training.policy.name}
     return max(sorted(simple), key=lambda name: scores[name].reward)
 
 
@@ -38,7 +38,7 @@ def verdict(training: Training) -> list[str]:
         which = "the best simple policy" if kept in (NETWORK, PRICES) else "the best other simple one"
         sentences.append(f"That is {size} {which}, {other}.")
     if verdicts := comparison.requirements.get(kept):
-        failed = [f"{v.source} {v.measure.replace('_', ' ')}" for v in verdicts if not v.passed]
+        failed = [v.label for v in verdicts if not v.passed]
         outcome = f"FAILS the requirement on {' and '.join(failed)}" if failed else "meets every requirement"
         sentences.append(f"In {runs_note(comparison.requirements)} it {outcome}.")
     return sentences

@@ -1,33 +1,31 @@
 """The charts of a training run."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
-from matplotlib.axes import Axes
 
 from multirat.engine.rollout import Simulator
 from multirat.evaluation.players import player
 from multirat.policies import Policy
-from multirat.report.figures import GREY, legend, looks, reward_axis
+from multirat.report.chart import BOUND, MUTED, Chart, Series, look
 from multirat.scenario import DAY_S
 from multirat.traffic.episode import Episode
 
-MOST_DOTS, BUDGET_SAMPLES = 1500, 150
+MOST_DOTS, FEW_VALUES, BUDGET_SAMPLES = 1500, 12, 150
 
 
-def draw_curve(
-    axes: Axes, iterations: list[int], rewards: list[float], label: str, levels: dict[str, float]
-) -> None:
-    """A learning curve, with other policies and the bound as level lines."""
-    styles = looks()
-    axes.plot(iterations, rewards, label=label, **next(styles) | {"marker": ""})
-    for name, reward in levels.items():
-        style = {"color": "black", "linestyle": ":"} if name == "bound" else next(styles)
-        axes.axhline(reward, label=name, **style | {"marker": ""})
-    axes.set(xlabel="iteration", xlim=(0, max(*iterations, 1)))
-    reward_axis(axes)
-    legend(axes)
+def learning_curve(
+    iterations: Sequence[int], rewards: Sequence[float], levels: Mapping[str, float]
+) -> Chart:
+    """With other policies and the bound as level lines."""
+    series = [Series("network", iterations, rewards, look(0))]
+    for number, (name, reward) in enumerate(levels.items(), start=1):
+        style = BOUND if name == "bound" else look(number)
+        series.append(Series(name, [0, iterations[-1]], [reward, reward], style))
+    return Chart("iteration", "reward a day", series)
 
 
-def draw_action_map(axes: Axes, policy: Policy, episode: Episode) -> None:
+def action_map(policy: Policy, episode: Episode) -> Chart:
     """Each packet's action, over its length and priority."""
     (ledger,) = player(policy, policy.scenario)([episode]).ledgers
     rng = np.random.default_rng(0)
@@ -35,34 +33,33 @@ def draw_action_map(axes: Axes, policy: Policy, episode: Episode) -> None:
     action, packets = ledger["action"][shown], episode.packets[shown]
     size_bytes, priority = packets["size_bytes"].astype(float), packets["priority"]
     # Where there are few distinct values the dots would hide each other.
-    if len(np.unique(priority)) < 12:
+    if len(np.unique(priority)) < FEW_VALUES:
         priority = priority + rng.uniform(-0.035, 0.035, len(shown))
-    if len(shown) and len(np.unique(size_bytes)) < 12:
+    if 0 < len(np.unique(size_bytes)) < FEW_VALUES:
         size_bytes += rng.uniform(-0.02, 0.02, len(shown)) * max(np.ptp(size_bytes), 10)
-    styles = [{"color": GREY, "marker": "x"}, *(s for s, _ in zip(looks(), range(16), strict=False))]
-    for number, name in enumerate(policy.scenario.actions):
-        if (taken := action == number).any():
-            style = styles[number] | {"linestyle": "", "markersize": 2.6, "markeredgewidth": 0.6}
-            axes.plot(size_bytes[taken], priority[taken], label=name.replace(":", " "), **style)
-    axes.set(xlabel="packet length (B)", ylabel="priority")
-    if axes.lines:
-        legend(axes)
+    series = [
+        Series(name.replace(":", " "), size_bytes[taken], priority[taken], look(n - 1) if n else MUTED)
+        for n, name in enumerate(policy.scenario.actions)
+        if (taken := action == n).any()
+    ]
+    return Chart("packet length (B)", "priority", series, is_scatter=True)
 
 
-def draw_budgets(axes: Axes, policy: Policy, episode: Episode) -> None:
+def budgets_left(policy: Policy, episode: Episode) -> Chart:
     """What is left of each budget through one episode."""
     scenario, (program, parameters) = policy.scenario, policy.runnable()
     names = ["energy", *(f"{name} quota" for name in scenario.radios)]
-    amounts = [scenario.daily_energy_j, *(r.quota.amount if r.quota else 0 for r in scenario.radios.values())]
-    steps, samples = len(episode.packets) // BUDGET_SAMPLES + 1, [[0, *amounts]]
+    quotas = [radio.quota.amount if radio.quota else 0 for radio in scenario.radios.values()]
+    amounts, steps = [scenario.daily_energy_j, *quotas], len(episode.packets) // BUDGET_SAMPLES + 1
+    samples = [[0, *amounts]]
     for node in Simulator(scenario, program).watch(parameters, episode, steps):
-        budgets = [node["energy"], *node["radios"]["quota"][: len(scenario.radios)]]
+        budgets = [node["energy"], *node["radios"]["quota"][: len(quotas)]]
         samples.append([node["now_s"][0], *(b["granted"][0] - b["used"][0] for b in budgets)])
-    time_s, *left = np.array(samples).T
+    time_s, *left = np.array([*samples, [episode.days * DAY_S, *samples[-1][1:]]]).T
     unit, unit_s = ("hour of the day", 3600) if episode.days == 1 else ("day", DAY_S)
-    for name, amount, own, style in zip(names, amounts, left, looks(), strict=False):
-        if amount:
-            axes.plot(time_s / unit_s, 100 * own / amount, label=name, **style | {"marker": ""})
-    axes.set(xlabel=unit, xlim=(0, episode.days * DAY_S / unit_s), ylabel="left, % of allowance")
-    axes.set_ylim(bottom=0)
-    legend(axes)
+    series = [
+        Series(name, np.minimum(time_s, time_s[-1]) / unit_s, 100 * own / amount, look(number))
+        for number, (name, amount, own) in enumerate(zip(names, amounts, left, strict=True))
+        if amount
+    ]
+    return Chart(unit, "left, % of allowance", series)

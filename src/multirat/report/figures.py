@@ -1,69 +1,60 @@
-"""What all figures share: one style, colours that the colour-blind can tell apart, and saving."""
+"""Figures as SVG and PNG files, drawn by Matplotlib."""
 
 import io
-import itertools
 import warnings
-from collections.abc import Callable, Iterator
-from typing import Any, Literal
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
 
-# Okabe and Ito's palette. Markers and dashes repeat what the colours say.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-MARKERS = ("o", "s", "^", "D", "v", "P", "<", ">")
-DASHES = ("-", "--", "-.", ":")
-GREY = "#999999"
+from multirat.report.chart import Chart
+
+MOST_MARKED_POINTS = 20
 _STYLE: Any = {
     "text.parse_math": False,  # a name with dollar signs is text
     "svg.fonttype": "none",
-    "svg.hashsalt": "multirat",
-    "font.size": 10,
+    "svg.hashsalt": "multirat",  # so that equal figures are equal files
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "axes.titlesize": 10,
     "legend.frameon": False,
-    "lines.markersize": 4,
+    "legend.fontsize": 9,
 }
 
 
-def looks() -> Iterator[dict[str, Any]]:
-    cycles = map(itertools.cycle, (COLOURS, MARKERS, DASHES))
-    for colour, marker, dashes in zip(*cycles, strict=False):
-        yield {"color": colour, "marker": marker, "linestyle": dashes}
-
-
-def legend(axes: Axes, columns: int = 3) -> None:
-    """Above the plot. Labels are passed by hand, since Matplotlib hides those starting with _."""
-    lines = [line for line in axes.lines if not str(line.get_label()).startswith("_child")]
-    labels = [str(line.get_label()) for line in lines]
-    place: Any = {"loc": "lower left", "bbox_to_anchor": (-0.02, 1), "borderaxespad": 0.1}
-    axes.legend(lines, labels, ncols=columns, fontsize=9, columnspacing=1, handletextpad=0.4, **place)
-
-
-def reward_axis(axes: Axes) -> None:
-    axes.set_ylabel("reward a day")
-    if axes.get_ylim()[1] > 1e4:
-        axes.yaxis.set_major_formatter(EngFormatter())
-
-
-def render(
-    draw: Callable[[Figure], None], kind: Literal["svg", "png"], size: tuple[float, float] = (4.6, 3.2)
-) -> bytes:
-    """`draw` lays the figure out itself; the default size stays legible on a phone."""
+def figure_files(
+    name: str, panels: Mapping[str, Chart], categories: Sequence[str] = ()
+) -> dict[str, bytes]:
+    """Charts by title, two in a row. With `categories`, x counts them from 0."""
+    rows, columns, files = -(-len(panels) // 2), min(len(panels), 2), {}
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a browser has more fonts than we do
-        figure, file = Figure(size), io.BytesIO()
-        draw(figure)
-        figure.savefig(file, format=kind, dpi=160, metadata={"Date": None} if kind == "svg" else {})
-    return file.getvalue()
+        figure = Figure((8.4 if columns > 1 else 6.4, 0.6 + 3.4 * rows), layout="constrained")
+        lines: dict[str, Any] = {}
+        for number, (title, chart) in enumerate(panels.items(), start=1):
+            axes = figure.add_subplot(rows, columns, number, title=title)
+            lines |= _draw(axes, chart)
+            if categories:
+                axes.set_xticks(range(len(categories)), categories, rotation=45 * (len(categories) > 5))
+        figure.legend(lines.values(), lines, loc="outside upper center", ncols=2 * columns)
+        for kind, metadata in (("svg", {"Date": None}), ("png", {})):
+            figure.savefig(file := io.BytesIO(), format=kind, dpi=160, metadata=metadata)
+            files[f"{name}.{kind}"] = file.getvalue()
+    return files
 
 
-def both_kinds(name: str, draw: Callable[[Figure], None], size: tuple[float, float]) -> dict[str, bytes]:
-    return {f"{name}.svg": render(draw, "svg", size), f"{name}.png": render(draw, "png", size)}
-
-
-def lone_axes(figure: Figure, legend_rows: int = 1) -> Axes:
-    """Fixed margins: working them out would draw every figure twice."""
-    return figure.add_axes((0.16, 0.15, 0.81, 0.81 - 0.065 * legend_rows))
+def _draw(axes: Axes, chart: Chart) -> dict[str, Any]:
+    lines = {}
+    for label, x, y, (colour, marker, dashes) in chart.series:
+        if chart.is_scatter:
+            style: Any = {"linestyle": "", "marker": marker, "markersize": 2.6, "markeredgewidth": 0.6}
+        else:
+            marker = marker if 2 != len(x) <= MOST_MARKED_POINTS else ""
+            style = {"linestyle": (0, dashes), "marker": marker, "markersize": 4, "linewidth": 1.3}
+        (lines[label],) = axes.plot(x, y, color=colour, **style)
+    _, y_axis = chart.axes
+    axes.set_yticks(list(y_axis.ticks.values()), list(y_axis.ticks))
+    axes.set(xlabel=chart.x_label, ylabel=chart.y_label, ylim=(y_axis.low, y_axis.high))
+    return lines

@@ -2,10 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from matplotlib.figure import Figure
-
 from multirat.report import tables
-from multirat.report.figures import GREY, both_kinds, legend, lone_axes, looks
+from multirat.report.chart import BOUND, Chart, Series, look
+from multirat.report.figures import figure_files
 from multirat.scenario.units import DAY_S, spell_duration, spell_quota
 
 if TYPE_CHECKING:
@@ -22,7 +21,7 @@ def describe_sizing(sizing: "Sizing") -> list[str]:
         failed = [verdict for verdict in sizing.verdicts if not verdict.passed]
         lines = [f"{scenario.name}: no policy was found that meets the requirements, even with ample energy and data."]
         for verdict, cause in zip(failed, sizing.causes, strict=True):
-            lines.append(f"  {verdict.source} {verdict.measure.replace('_', ' ')} fails: {cause}.")
+            lines.append(f"  {verdict.label} fails: {cause}.")
         return lines + checked
     battery = scenario.battery
 
@@ -46,16 +45,13 @@ def describe_sizing(sizing: "Sizing") -> list[str]:
 
 
 def sizing_figures(sizing: "Sizing") -> dict[str, bytes]:
-    def draw(figure: Figure) -> None:
-        axes = lone_axes(figure, -(-len(sizing.verdicts) // 2))
-        years = [days / YEAR_DAYS for days, _ in sizing.curve]
-        for index, (verdict, style) in enumerate(zip(sizing.verdicts, looks(), strict=False)):
-            shares = [100 * (verdicts[index].achieved or 0) for _, verdicts in sizing.curve]
-            label = f"{verdict.source} {verdict.measure.replace('_', ' ')} (needs {100 * verdict.required:g} %)"
-            axes.plot(years, shares, label=label, **style)
-        if sizing.is_met:
-            axes.axvline(sizing.battery_life_days / YEAR_DAYS, color=GREY, linestyle=":")
-        axes.set(xlabel="battery life in years", ylabel="share of packets (%)")
-        legend(axes, columns=2)
-
-    return both_kinds("size", draw, (6.4, 4.0))
+    years, series = [days / YEAR_DAYS for days, _ in sizing.curve], []
+    for index, verdict in enumerate(sizing.verdicts):
+        shares = [100 * (verdicts[index].achieved or 0) for _, verdicts in sizing.curve]
+        label = f"{verdict.label} (needs {100 * verdict.required:g} %)"
+        series.append(Series(label, years, shares, look(index)))
+    if sizing.is_met:
+        life, lowest = sizing.battery_life_days / YEAR_DAYS, min(min(one.y) for one in series)
+        series.append(Series("the longest life that meets all", [life, life], [lowest, 100], BOUND))
+    chart = Chart("battery life in years", "share of packets (%)", series)
+    return figure_files("size", {f"{sizing.scenario.name}, under the policy that was found": chart})

@@ -1,19 +1,16 @@
 """Tables, plots and words for many trainings: a sweep, and the paper's experiment."""
 
-import functools
 import itertools
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-
+from multirat.policies import Policy
+from multirat.policies.baselines import radio_first
 from multirat.report import charts
-from multirat.report.figures import both_kinds, looks, reward_axis
+from multirat.report.chart import BOUND, Chart, Series, look
+from multirat.report.figures import figure_files
 from multirat.report.pages import fill_page
 from multirat.report.tables import Table, percent
 from multirat.traffic.days import DrawnDays
-from multirat.training.contest import NETWORK
 
 if TYPE_CHECKING:
     from multirat.jobs.reproduce import Reproduction
@@ -21,7 +18,6 @@ if TYPE_CHECKING:
 
 PAPERS_GAIN = 0.756
 FIGURE_1_ITERATIONS, MOST_PANELS = 250, 12
-WIDE = (8.4, 3.8)
 
 
 def sweep_table(sweep: "Sweep") -> Table:
@@ -37,29 +33,22 @@ def sweep_table(sweep: "Sweep") -> Table:
 def sweep_figures(sweep: "Sweep", name: str = "sweep") -> dict[str, bytes]:
     """Reward against the first key, in a panel for each combination of the others."""
     means = sweep.mean_rewards()
-    panels = list(dict.fromkeys(values[1:] for values in means))[:MOST_PANELS] or [()]
-    rows, columns = -(-len(panels) // 2), min(len(panels), 2)
+    categories = list(dict.fromkeys(values[0] for values in means))
     names = list(dict.fromkeys(itertools.chain(*means.values())))
-    styles = dict(zip((n for n in names if n != "bound"), looks(), strict=False))
-    styles["bound"] = {"color": "black", "linestyle": ":"}
-
-    def draw(figure: Figure) -> None:
-        figure.set_layout_engine("constrained")
-        lines = {}
-        for number, panel in enumerate(panels, start=1):
-            axes = figure.add_subplot(rows, columns, number)
-            points = {values[0]: own for values, own in means.items() if values[1:] == panel}
-            for policy in names:
-                rewards = [own.get(policy, np.nan) for own in points.values()]
-                (lines[policy],) = axes.plot(rewards, **styles[policy])
-            axes.set_xticks(range(len(points)), list(points), rotation=45 * (len(points) > 5))
-            title = ", ".join(map(" = ".join, zip(sweep.keys[1:], panel, strict=True)))
-            axes.set_title(title, fontsize=10)
-            axes.set(xlabel=sweep.keys[0], ylim=(0, None))
-            reward_axis(axes)
-        figure.legend(lines.values(), lines, loc="outside upper center", ncols=4, fontsize=9)
-
-    return both_kinds(name, draw, (WIDE[0] if columns > 1 else 6, 0.6 + 3.4 * rows))
+    panels = {}
+    for others in list(dict.fromkeys(values[1:] for values in means))[:MOST_PANELS]:
+        series = []
+        for number, policy in enumerate(names, start=-1):
+            points = {
+                categories.index(values[0]): own[policy]
+                for values, own in means.items()
+                if values[1:] == others and policy in own
+            }
+            style = BOUND if policy == "bound" else look(number)
+            series.append(Series(policy, list(points), list(points.values()), style))
+        title = ", ".join(map(" = ".join, zip(sweep.keys[1:], others, strict=True)))
+        panels[title] = Chart(sweep.keys[0], "reward a day", series)
+    return figure_files(name, panels, categories)
 
 
 def reproduction_summary(found: "Reproduction") -> list[str]:
@@ -74,10 +63,17 @@ def reproduction_summary(found: "Reproduction") -> list[str]:
     ]
 
 
-def reproduction_files(found: "Reproduction") -> dict[str, Any]:
-    files = sweep_figures(found.sweep, "load")
-    files |= both_kinds("training", functools.partial(_draw_training, found), WIDE)
-    files |= both_kinds("actions", functools.partial(_draw_actions, found), WIDE)
+def reproduction_files(found: "Reproduction") -> dict[str, str | bytes]:
+    curves = {
+        "90 s, without the off-period": _curve(found, ("90 s", "100 %"), FIGURE_1_ITERATIONS),
+        "30 s, with the off-period": _curve(found, ("30 s", "1 %")),
+    }
+    learned = found.sweep.find(("30 s", "1 %")).policy
+    first = Policy("5g-first", learned.scenario, radio_first(learned.scenario, "5g"))
+    day = DrawnDays(learned.scenario).test(0, 0)
+    maps = {"learned": charts.action_map(learned, day), "5G-first": charts.action_map(first, day)}
+    files = sweep_figures(found.sweep, "load") | figure_files("training", curves)
+    files |= figure_files("actions", maps)
     training = found.sweep.points[0].results["training"]
     page = fill_page(
         "reproduction.html",
@@ -88,33 +84,11 @@ def reproduction_files(found: "Reproduction") -> dict[str, Any]:
         population=training["population"],
         iterations=training["iterations"],
     )
-    return files | {"report.html": page}
+    return {**files, "report.html": page}
 
 
-def _two_panels(figure: Figure, titles: list[str]) -> list[Axes]:
-    figure.set_layout_engine("constrained")
-    panels = list(figure.subplots(1, 2))
-    for axes, title in zip(panels, titles, strict=True):
-        axes.set_title(title, pad=24, fontsize=10, loc="left", weight="bold")
-    return panels
-
-
-def _draw_training(found: "Reproduction", figure: Figure) -> None:
-    panels = _two_panels(figure, ["90 s, without the off-period", "30 s, with it"])
-    cases = (("90 s", "100 %"), FIGURE_1_ITERATIONS), (("30 s", "1 %"), None)
-    for axes, (values, shown) in zip(panels, cases, strict=True):
-        results = found.sweep.find(values).results
-        rewards = results["training"]["mean_rewards"][:shown]
-        levels = {"5g-first": results["policies"]["5g-first"]["reward"], "bound": results["bound"]}
-        charts.draw_curve(axes, list(range(1, len(rewards) + 1)), rewards, NETWORK, levels)
-
-
-def _draw_actions(found: "Reproduction", figure: Figure) -> None:
-    from multirat.policies import Policy
-    from multirat.policies.baselines import radio_first
-
-    learned = found.sweep.find(("30 s", "1 %")).policy
-    first = Policy("5g-first", learned.scenario, radio_first(learned.scenario, "5g"))
-    day = DrawnDays(learned.scenario).test(0, 0)
-    for axes, policy in zip(_two_panels(figure, ["learned", "5G-first"]), (learned, first), strict=True):
-        charts.draw_action_map(axes, policy, day)
+def _curve(found: "Reproduction", values: tuple[str, str], iterations: int | None = None) -> Chart:
+    results = found.sweep.find(values).results
+    rewards = results["training"]["mean_rewards"][:iterations]
+    levels = {"5g-first": results["policies"]["5g-first"]["reward"], "bound": results["bound"]}
+    return charts.learning_curve(range(1, len(rewards) + 1), rewards, levels)

@@ -28,10 +28,10 @@ def as_lines(table: Table) -> list[str]:
 
 
 def percent(share: float | None, decimals: int = 1) -> str:
-    """Never 100 % unless it is all, nor 0 % unless it is none."""
+    """With decimals, never 100 % unless it is all, nor 0 % unless it is none."""
     if share is None:
         return NOTHING
-    step = 10.0**-decimals
+    step = 10.0**-decimals if decimals else 0
     shown = min(max(100 * share, step), 100 - step) if 1e-12 < share < 1 - 1e-12 else 100 * share
     return f"{shown:.{decimals}f} %"
 
@@ -105,7 +105,7 @@ def requirement_table(requirements: dict[str, list[Verdict]]) -> Table:
     rows = [
         [
             name,
-            f"{verdict.source} {verdict.measure.replace('_', ' ')}",
+            verdict.label,
             percent(verdict.required),
             percent(verdict.achieved, 2),
             f"{verdict.packets:,}",

@@ -13,7 +13,7 @@ from multirat.progress import Progress
 from multirat.traffic.days import Days, draw_about
 from multirat.traffic.episode import Episode
 from multirat.training import starts
-from multirat.training.fitness import fitness, judge
+from multirat.training.fitness import fitness, judge, step_cost
 from multirat.training.optimisers import EvolutionStrategy
 from multirat.training.selection import Selection, Standing, beats
 from multirat.training.settings import Settings
@@ -76,7 +76,7 @@ class Trainer:
         packets = max(3000 if self.days.is_steady else 8000, episode_packets)
         decisions = settings.effort * (DECISIONS_WITH_HOLDING if holds else DECISIONS)
         decisions *= 1 if self.days.is_steady or holds else 4
-        decisions /= 1 + scenario.has_guarantees + (scenario.episode_days > 1) * holds / 2  # slower steps
+        decisions /= step_cost(scenario) * (1.5 if scenario.episode_days > 1 else 1)
         iterations = np.clip(decisions / (POPULATION * packets), LEAST_ITERATIONS, MOST_ITERATIONS * settings.effort)
         self._begin(settings.iterations or int(iterations), POPULATION)
 

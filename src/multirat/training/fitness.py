@@ -11,6 +11,11 @@ from multirat.traffic.episode import Episode, Rows
 PENALTY = 20.0  # a share 1 % short of its requirement costs 20 % of a usual reward
 
 
+def step_cost(scenario: Scenario) -> float:
+    """Roughly how much slower a decision is where single packets must be followed."""
+    return 2.5 if scenario.has_guarantees or scenario.require else 1.0
+
+
 def shortfall(scenario: Scenario, episodes: Sequence[Episode], totals: Rows) -> Rows:
     """For each candidate, how far its shares fall short of those required, summed."""
     missing = np.zeros(totals.shape[1])

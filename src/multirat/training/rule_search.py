@@ -8,9 +8,9 @@ from multirat.engine.rollout import Simulator
 from multirat.policies import Rule
 from multirat.traffic.days import Days, draw_about
 from multirat.traffic.episode import Episode, Rows
-from multirat.training.fitness import fitness, judge
+from multirat.training.fitness import fitness, judge, step_cost
 from multirat.training.optimisers import CrossEntropy
-from multirat.training.rules import RuleSpace, simpler_rules, without_repeats
+from multirat.training.rules import RuleSpace, dropping_last, simpler_rules, without_repeats
 
 POPULATION, FINALISTS = 32, 3
 FIRST_ROUND, LAST_ROUND = (24, 3000), (40, 12_000)  # generations, and packets in each
@@ -28,8 +28,8 @@ def tune_rule(
     def score(parameters: Rows, episodes: list[Episode]) -> Rows:
         return fitness(*judge(scenario, simulator, parameters, episodes))
 
-    long_episodes = max(days.packets_a_day * scenario.episode_days / 12_000, 1)
-    starts = (32 if scenario.holders else 3) * effort / long_episodes
+    long_episodes = max(days.packets_a_day * scenario.episode_days / 6000, 1)
+    starts = (32 if scenario.holders else 3) * effort / long_episodes / step_cost(scenario)
     searches = [CrossEntropy(*space.start(rng), POPULATION, rng) for _ in range(max(int(starts), 2))]
     for half, (generations, packets) in enumerate((FIRST_ROUND, LAST_ROUND)):
         for generation in range(generations):
@@ -50,5 +50,10 @@ def tune_rule(
         rules = [tuned, *simpler_rules(rule)]
         scores = score(np.vstack([each.parameters(scenario) for each in rules]), judging)
         if not (scores[1:] >= scores[0] - NEGLIGIBLE * abs(scores[0])).any():
-            return without_repeats(rule, scenario)
+            break
         rule = rules[1 + int(np.argmax(scores[1:]))]
+    for tier in range(len(rule.tiers) * scenario.has_guarantees):
+        rules = [rule, dropping_last(rule, tier)]
+        before, after = score(np.vstack([each.parameters(scenario) for each in rules]), judging)
+        rule = rules[int(after >= before)]
+    return without_repeats(rule, scenario)

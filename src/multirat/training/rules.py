@@ -99,6 +99,14 @@ def simpler_rules(rule: Rule) -> Iterator[Rule]:
                     yield Rule(tiers=[*rule.tiers[:index], changed, *rule.tiers[index + 1 :]])
 
 
+def dropping_last(rule: Rule, index: int) -> Rule:
+    """Guaranteed packets are not dropped wherever the step stands, so it reads best at the end."""
+    tiers = list(rule.tiers)
+    steps = sorted(tiers[index].steps, key=lambda step: step.action == "drop")
+    tiers[index] = tiers[index].model_copy(update={"steps": steps})
+    return Rule(tiers=tiers)
+
+
 def without_repeats(rule: Rule, scenario: Scenario) -> Rule:
     """Merge neighbouring tiers that act alike."""
 
