@@ -274,7 +274,10 @@ class Node:
             yield self.link_changes[0][0], self.change_link
         for radio in self.holders:
             if radio.carries(radio.outbox.payload_bytes):
-                yield max(radio.outbox.due_s, self.now_s), self.fire_timer, radio
+                due_s, packet_s = radio.outbox.due_s, self.to_come and self.to_come[0].time_s
+                if self.to_come and packet_s < due_s <= packet_s + 1e-6:
+                    due_s = packet_s
+                yield max(due_s, self.now_s), self.fire_timer, radio
         for index, _ in sorted(enumerate(self.sources), key=lambda s: s[1].deadline_s is None):
             backlog = self.backlogs[index]
             yield max(backlog.next_offer_s, self.now_s), self.retry, backlog

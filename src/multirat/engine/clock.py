@@ -11,6 +11,8 @@ from multirat.engine.structs import lane_of
 from multirat.engine.world import Allowance, RadioSpec, World
 from multirat.scenario import DAY_S
 
+TIE_S = 1e-6  # a timer of whole periods must meet a periodic packet, despite rounding
+
 
 @routine
 def start(world: World, node: Node, lane: int) -> None:
@@ -71,7 +73,9 @@ def advance(world: World, node: Node) -> None:
         if world.holds:
             for index in range(world.radio_count):
                 if world.radios[index].hold_action:
-                    chore_s = minimum(chore_s, _timer_s(node, index))
+                    timer_s = _timer_s(node, index)
+                    is_due = timer_s <= offer_s + TIE_S
+                    chore_s = where(is_due, minimum(chore_s, minimum(timer_s, offer_s)), chore_s)
         has_chore = (chore_s <= offer_s) & (chore_s < inf)
         if not bits(has_chore):
             break
@@ -134,7 +138,7 @@ def _do_chores(world: World, node: Node, mask: Mask, at_s: Lanes) -> None:
         one.next_link_change_s = _next_link_change_s(track)
     idle = mask & ~at_midnight & ~changes
     for index in range(world.radio_count):
-        is_due = idle & (_timer_s(node, index) == at_s)
+        is_due = idle & (_timer_s(node, index) <= at_s + TIE_S)
         if bits(is_due):
             release_outbox(world, node, index, is_due)
             idle &= ~is_due

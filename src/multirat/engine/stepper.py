@@ -151,7 +151,7 @@ class Stepper:
         self._tracks = self.nodes["tracks"]["run"]
 
         self.choices, self.rewards = parts["choices"][:count], parts["rewards"][:count]
-        self.ended = parts["ended"][:count]
+        self.ended, self.menu = parts["ended"][:count], parts["menu"]
         self.observations = parts["observations"].reshape(-1, groups * LANES).T[:count]
         self.allowed = parts["allowed"].reshape(-1, groups * LANES).T[:count]
 

@@ -1,0 +1,1 @@
+"""A policy as a C module: its numbers as integers, its source, and checks of the compiled code."""
