@@ -25,7 +25,35 @@ if TYPE_CHECKING:
     from multirat.radios.lora import Modulation
     from multirat.scenario import Scenario, load_scenario, preset_names, preset_text
 
-__all__ = ['Comparison', 'Export', 'InputError', 'Interface', 'Interrupted', 'Log', 'LogOptions', 'Modulation', 'Policy', 'Replay', 'Reproduction', 'Scenario', 'Sizing', 'Sweep', 'Training', 'evaluate', 'export', 'load_policy', 'load_scenario', 'preset_names', 'preset_text', 'read_log', 'replay', 'reproduce', 'size', 'sweep', 'train']
+__all__ = [
+    "Comparison",
+    "Export",
+    "InputError",
+    "Interface",
+    "Interrupted",
+    "Log",
+    "LogOptions",
+    "Modulation",
+    "Policy",
+    "Replay",
+    "Reproduction",
+    "Scenario",
+    "Sizing",
+    "Sweep",
+    "Training",
+    "evaluate",
+    "export",
+    "load_policy",
+    "load_scenario",
+    "preset_names",
+    "preset_text",
+    "read_log",
+    "replay",
+    "reproduce",
+    "size",
+    "sweep",
+    "train",
+]
 
 _HOMES = {
     "errors": ["InputError"],

@@ -61,7 +61,9 @@ def write_set(
 
     `family` names more files that would be stale beside these.
     """
-    new = {folder / n: text.encode() if isinstance(text, str) else text for n, text in contents.items()}
+    new = {
+        folder / n: text.encode() if isinstance(text, str) else text for n, text in contents.items()
+    }
     with ExitStack() as stack:
         for path, content in new.items():
             stack.enter_context(replacing(path)).write_bytes(content)

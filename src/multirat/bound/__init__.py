@@ -48,7 +48,8 @@ def best_prices(scenario: Scenario, episodes: Sequence[Episode]) -> Prices:
     """The mean of the prices at which each episode's bound is least."""
     batched = batching_radio(scenario)
     solutions = map_in_threads(
-        lambda episode: _relax(scenario, episode, budgets(scenario, episode.days), batched), episodes
+        lambda episode: _relax(scenario, episode, budgets(scenario, episode.days), batched),
+        episodes,
     )
     a_joule, *quotas = np.mean([found.prices for found in solutions], axis=0).tolist()
     departures = max(sum(found.departures for found in solutions), 1)

@@ -84,7 +84,9 @@ def plan_sends(scenario: Scenario, episode: Episode, amounts: Rows, skipped: int
     can_wait = _must_deliver(scenario, episode)
     for row, (index, radio, mode, link) in enumerate(ways):
         wait_s = wait_for_mode_s(episode, index, mode)
-        airtime_s = link.staircase.airtime_s(packets["size_bytes"].astype(int) + link.overhead_bytes)
+        airtime_s = link.staircase.airtime_s(
+            packets["size_bytes"].astype(int) + link.overhead_bytes
+        )
         usable = (size_bytes <= link.max_payload_bytes) & (can_wait | (wait_s == 0) | radio.holds)
         delay_s = wait_s + airtime_s + link.latency_s
         reward[row] = usable * scenario.objective.reward(packets["priority"], size_bytes, delay_s)
@@ -101,7 +103,9 @@ def _least_costs(radio: Radio, link: Link, size_bytes: Rows, airtime_s: Rows) ->
         energy_j = (connection_j + energy.fixed) * share + energy.a_byte * size_bytes
         return energy_j, quota.fixed * share + quota.a_byte * size_bytes
     framed_bytes = size_bytes + link.overhead_bytes
-    used = {"B": framed_bytes, "s": airtime_s, "messages": np.ones_like(airtime_s)}[radio.quota_unit]
+    used = {"B": framed_bytes, "s": airtime_s, "messages": np.ones_like(airtime_s)}[
+        radio.quota_unit
+    ]
     if radio.billing_increment and (step := radio.billing_increment.amount):
         used = np.ceil(used / step - 1e-9) * step
     return connection_j + link.power_w * airtime_s + link.byte_energy_j * framed_bytes, used
@@ -122,7 +126,9 @@ def _lines(radio: Radio, link: Link, power_w: float) -> tuple[_Line, _Line]:
 
 def no_batches() -> Batches:
     none, no_indices = np.zeros(0), np.zeros(0, int)
-    return Batches(none, none, none, none, no_indices, no_indices, none, none, none, none, 0.0, 0.0, 0.0, 0)
+    return Batches(
+        none, none, none, none, no_indices, no_indices, none, none, none, none, 0.0, 0.0, 0.0, 0
+    )
 
 
 def plan_batches(

@@ -59,4 +59,6 @@ def export(
         common.print_json(module.to_dict())
     else:
         print("\n".join(module.describe()))
-    common.say_written(folder, f"{prefix}_policy.h, {prefix}_policy.c and their companions", module.archive)
+    common.say_written(
+        folder, f"{prefix}_policy.h, {prefix}_policy.c and their companions", module.archive
+    )

@@ -18,7 +18,9 @@ Scheduler = Annotated[
 
 
 def reproduce(
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: runs/reproduce.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Default: runs/reproduce.")
+    ] = None,
     policies: common.PolicyNames = None,
     seeds: common.Seeds = 3,
     iterations: common.Iterations = None,

@@ -4,8 +4,18 @@ from math import inf
 
 from multirat.engine.inputs import observe, outbox_age_s
 from multirat.engine.jit import inlined, routine
-from multirat.engine.lanes import Lanes, Singles, each, floor, magnitude, maximum, minimum
-from multirat.engine.lanes import multiply_add, narrow, spread, where, widen
+from multirat.engine.lanes import (
+    Lanes,
+    Singles,
+    each,
+    floor,
+    maximum,
+    minimum,
+    narrow,
+    spread,
+    where,
+    widen,
+)
 from multirat.engine.ledger import chance
 from multirat.engine.network import run_network
 from multirat.engine.program import STEP_SIZE, Kind, ProgramSpec
@@ -44,7 +54,12 @@ def decide(
 
 @inlined
 def _hold_s(
-    world: World, program: ProgramSpec, node: Node, units: Array[Singles], scores: int, chosen: Lanes
+    world: World,
+    program: ProgramSpec,
+    node: Node,
+    units: Array[Singles],
+    scores: int,
+    chosen: Lanes,
 ) -> Lanes:
     hold_s, holders = spread(0.0), world.action_count - 1 - world.radio_count
     for index in range(world.radio_count):

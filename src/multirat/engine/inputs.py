@@ -3,8 +3,17 @@
 from math import inf
 
 from multirat.engine.jit import inlined, routine
-from multirat.engine.lanes import Lanes, Mask, Singles, maximum, minimum, multiply_add, narrow, spread
-from multirat.engine.lanes import where
+from multirat.engine.lanes import (
+    Lanes,
+    Mask,
+    Singles,
+    maximum,
+    minimum,
+    multiply_add,
+    narrow,
+    spread,
+    where,
+)
 from multirat.engine.program import ProgramSpec, Quantity
 from multirat.engine.state import Budget, Node, RadioState
 from multirat.engine.structs import Array

@@ -25,7 +25,9 @@ def routine(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """A routine that is merged into its callers, so that its lanes stay in registers."""
-    return cast(Function, numba.njit(function, no_cpython_wrapper=True, forceinline=True, **_OPTIONS))
+    return cast(
+        Function, numba.njit(function, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+    )
 
 
 def kernel(function: Function) -> Function:

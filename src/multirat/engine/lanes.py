@@ -167,7 +167,9 @@ register_model(types.SimpleIteratorType)(
 )
 
 
-@_primitive(lambda builder, mask: cgutils.alloca_once_value(builder, _bits(builder, mask)), _SET_LANES)
+@_primitive(
+    lambda builder, mask: cgutils.alloca_once_value(builder, _bits(builder, mask)), _SET_LANES
+)
 def each(mask: Mask) -> Iterator[int]:
     """The numbers of the lanes that are set."""
     raise NotImplementedError

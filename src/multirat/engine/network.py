@@ -18,7 +18,9 @@ def squash(total: Singles) -> Singles:
 
 
 @inlined
-def run_network(program: ProgramSpec, weights: Array[Singles], units: Array[Singles], backwards: int) -> int:
+def run_network(
+    program: ProgramSpec, weights: Array[Singles], units: Array[Singles], backwards: int
+) -> int:
     """Work out every unit from the inputs at the start of `units`; return the first output's."""
     last = program.layer_count - 1
     if program.fused_units:

@@ -17,8 +17,17 @@ from multirat.engine.lanes import LANES, Singles, bits
 from multirat.engine.offers import weigh_options
 from multirat.engine.program import PADDING, Program, ProgramSpec
 from multirat.engine.state import Entry, Node, Run
-from multirat.engine.structs import Array, Float32, Memory, Struct, address, aligned_zeros, fill
-from multirat.engine.structs import lane_of, take_ticket
+from multirat.engine.structs import (
+    Array,
+    Float32,
+    Memory,
+    Struct,
+    address,
+    aligned_zeros,
+    fill,
+    lane_of,
+    take_ticket,
+)
 from multirat.engine.world import World, build_world
 from multirat.scenario import Scenario
 from multirat.scenario.radio import MAX_RADIOS
@@ -138,7 +147,14 @@ def write_totals(world: World, node: Node, lane: int, totals: Totals) -> None:
 def describe_run(episode: Episode) -> tuple[int, ...]:
     """The fields of a `Run` that come from its episode."""
     packets, changes = episode.packets, episode.link_changes
-    return address(packets), len(packets), address(changes), len(changes), episode.days, episode.luck
+    return (
+        address(packets),
+        len(packets),
+        address(changes),
+        len(changes),
+        episode.days,
+        episode.luck,
+    )
 
 
 class Outcome(NamedTuple):

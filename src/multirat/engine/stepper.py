@@ -85,7 +85,10 @@ def _step(fleet_address: int) -> int:
         for lane in range(LANES):
             rewards[first + lane] = earned[lane]
         for entry in range(length):
-            allowed, row = bits(node.allowed[fleet.menu[entry].action]), entry * fleet.groups * LANES
+            allowed, row = (
+                bits(node.allowed[fleet.menu[entry].action]),
+                entry * fleet.groups * LANES,
+            )
             for lane in range(LANES):
                 flags[row + first + lane] = allowed >> lane & 1
         for lane in each(~node.active):

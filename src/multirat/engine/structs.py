@@ -9,8 +9,18 @@ lanes, or `lane_of(outbox, 3).due_s` as one number. Numba's own records cannot h
 
 import operator
 from collections.abc import Callable
-from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, Self, TypeAlias, TypeVar
-from typing import get_args, get_origin
+from typing import (
+    Annotated,
+    Any,
+    ClassVar,
+    NamedTuple,
+    Protocol,
+    Self,
+    TypeAlias,
+    TypeVar,
+    get_args,
+    get_origin,
+)
 
 import numba
 import numpy as np
@@ -18,8 +28,15 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import intrinsic, lower_builtin, lower_getattr_generic, lower_setattr_generic
-from numba.extending import models, register_model, type_callable
+from numba.extending import (
+    intrinsic,
+    lower_builtin,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    register_model,
+    type_callable,
+)
 
 from multirat.engine.lanes import DOUBLES, LANES, MASK, Vector, to_vector
 
@@ -151,7 +168,9 @@ def _read(context: Any, builder: Any, pointer: Any, slot: _Slot, kind: Any) -> A
     if slot.is_in_place:
         return pointer
     stored = ir.IntType(LANES) if kind == MASK else context.get_value_type(kind)
-    value = builder.load(builder.bitcast(pointer, stored.as_pointer()), align=min(slot.alignment, 8))
+    value = builder.load(
+        builder.bitcast(pointer, stored.as_pointer()), align=min(slot.alignment, 8)
+    )
     return builder.bitcast(value, MASK.llvm) if kind == MASK else value
 
 

@@ -2,9 +2,9 @@
 
 import dataclasses
 import os
-from pathlib import Path
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -75,7 +75,16 @@ def compare(
     bound = float(np.mean(bounds))
     scores = {name: tally.score(bound) for name, tally in tallies.items()}
     return Comparison(
-        scenario.name, seed, days, days_note, packets, too_large, bound, interval(bounds), bounds, scores
+        scenario.name,
+        seed,
+        days,
+        days_note,
+        packets,
+        too_large,
+        bound,
+        interval(bounds),
+        bounds,
+        scores,
     )
 
 

@@ -35,7 +35,11 @@ def player(policy: Policy | Factory, scenario: Scenario) -> Player:
     stepper = Stepper(scenario, interface.senses, interface.menu, keeps_ledger=True)
 
     def play(episode: Episode) -> Outcome:
-        choose, observation, allowed = policy(interface), stepper.observations[0], stepper.allowed[0]
+        choose, observation, allowed = (
+            policy(interface),
+            stepper.observations[0],
+            stepper.allowed[0],
+        )
         stepper.begin(0, episode)
         ended = stepper.step()
         while not ended:
@@ -46,7 +50,9 @@ def player(policy: Policy | Factory, scenario: Scenario) -> Player:
 
     def play_all(episodes: Sequence[Episode]) -> Outcome:
         outcomes = [play(episode) for episode in episodes]
-        return Outcome(np.concatenate([o.totals for o in outcomes]), [o.ledgers[0] for o in outcomes])
+        return Outcome(
+            np.concatenate([o.totals for o in outcomes]), [o.ledgers[0] for o in outcomes]
+        )
 
     return play_all
 
@@ -59,14 +65,18 @@ def resolve(given: PolicyLike, scenario: Scenario, baselines: Collection[str]) -
         if _FACTORY.fullmatch(given):
             return _import_factory(given)
         if not given.endswith(".json"):
-            raise InputError(f"{given}: no such policy file or baseline; {suggest(given, baselines)}")
+            raise InputError(
+                f"{given}: no such policy file or baseline; {suggest(given, baselines)}"
+            )
     policy = load_policy(given) if isinstance(given, str | os.PathLike) else given
     if isinstance(policy, Policy):
         policy.check_fits(scenario)
     return policy
 
 
-def resolve_all(given: Policies, scenario: Scenario, baselines: Collection[str]) -> dict[str, Resolved]:
+def resolve_all(
+    given: Policies, scenario: Scenario, baselines: Collection[str]
+) -> dict[str, Resolved]:
     pairs = given.items() if isinstance(given, Mapping) else map(_named, given)
     resolved: dict[str, Resolved] = {}
     for name, policy in pairs:

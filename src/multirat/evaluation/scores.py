@@ -71,7 +71,9 @@ def priority_bands(priority: Rows) -> dict[str, float]:
 class Batch:
     """Some episodes, and what every policy's tally needs to know of their packets."""
 
-    def __init__(self, scenario: Scenario, episodes: list[Episode], bands: dict[str, float]) -> None:
+    def __init__(
+        self, scenario: Scenario, episodes: list[Episode], bands: dict[str, float]
+    ) -> None:
         packets = np.concatenate([episode.packets for episode in episodes])
         sources = scenario.traffic.sources.values()
         band = np.searchsorted(list(bands.values())[1:], packets["priority"], side="right")

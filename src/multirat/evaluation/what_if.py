@@ -28,7 +28,9 @@ class WhatIf:
 def budget_gains(scenario: Scenario, episodes: Sequence[Episode]) -> dict[str, float]:
     """The share by which the bound rises with 10 % more energy, or more of one radio's quota."""
     budgets = {0: "energy"}
-    budgets |= {1 + n: f"{name} quota" for n, (name, r) in enumerate(scenario.radios.items()) if r.quota}
+    budgets |= {
+        1 + n: f"{name} quota" for n, (name, r) in enumerate(scenario.radios.items()) if r.quota
+    }
     base, gains = hindsight_bounds(scenario, episodes).sum(), {}
     for index, name in budgets.items():
         scales = np.where(np.arange(1 + len(scenario.radios)) == index, MORE, 1)

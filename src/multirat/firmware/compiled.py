@@ -30,11 +30,15 @@ class Decision(NamedTuple):
 
 
 def find_compiler() -> list[str] | None:
-    commands = [shlex.split(os.environ["CC"])] if os.environ.get("CC") else [["cc"], ["gcc"], ["clang"]]
+    commands = (
+        [shlex.split(os.environ["CC"])] if os.environ.get("CC") else [["cc"], ["gcc"], ["clang"]]
+    )
     return next((command for command in commands if command and shutil.which(command[0])), None)
 
 
-def build(compiler: Sequence[str], folder: Path, files: Mapping[str, str], sources: Sequence[str]) -> Path:
+def build(
+    compiler: Sequence[str], folder: Path, files: Mapping[str, str], sources: Sequence[str]
+) -> Path:
     """Write `files` into `folder`, and link some of them into a program."""
     for name, text in files.items():
         if name.endswith((".c", ".h")):
@@ -49,15 +53,27 @@ def build(compiler: Sequence[str], folder: Path, files: Mapping[str, str], sourc
 
 def replay_input(episode: Episode) -> str:
     """An episode as replay.c reads it."""
-    changes = [(t, f"link,{t * 1000:.0f},{radio},{mode % 256}") for t, radio, mode in episode.link_changes.tolist()]
-    packets = [(t, f"{t * 1000:.0f},{size},{priority!r},{source}") for t, priority, size, source in episode.packets.tolist()]
+    changes = [
+        (t, f"link,{t * 1000:.0f},{radio},{mode % 256}")
+        for t, radio, mode in episode.link_changes.tolist()
+    ]
+    packets = [
+        (t, f"{t * 1000:.0f},{size},{priority!r},{source}")
+        for t, priority, size, source in episode.packets.tolist()
+    ]
     events = sorted(changes + packets, key=lambda event: event[0])
     return "\n".join([f"luck,{episode.luck}", *(line for _, line in events), ""])
 
 
 def decisions(replay: Path, scenario: Scenario, episode: Episode) -> dict[int, deque[Decision]]:
     """What the C chose each time that each packet was offered."""
-    done = subprocess.run([replay, "--offers"], input=replay_input(episode), capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [replay, "--offers"],
+        input=replay_input(episode),
+        capture_output=True,
+        text=True,
+        check=True,
+    )
     numbers = {(C_SEND, index): 1 + index for index in range(len(scenario.radios))}
     for name in scenario.holders:
         numbers[C_HOLD, list(scenario.radios).index(name)] = scenario.actions.index(f"hold:{name}")
@@ -71,7 +87,9 @@ def decisions(replay: Path, scenario: Scenario, episode: Episode) -> dict[int, d
 def play(replay: Path, scenario: Scenario, episode: Episode) -> tuple[float, int]:
     """The reward that the engine gives the C's decisions, and how many it had to refuse."""
     made, refused = decisions(replay, scenario, episode), 0
-    stepper = Stepper(scenario, Senses(), [Choice(action) for action in range(len(scenario.actions))])
+    stepper = Stepper(
+        scenario, Senses(), [Choice(action) for action in range(len(scenario.actions))]
+    )
     node, allowed = stepper.nodes[0], stepper.allowed[0]
     on_offer, now_s, holds_s = node["offer"]["packet"], node["now_s"], stepper.menu["hold_s"]
     stepper.begin(0, episode)
@@ -80,7 +98,9 @@ def play(replay: Path, scenario: Scenario, episode: Episode) -> tuple[float, int
         # The C's ticks can add a retry that finds a radio still busy.
         while len(left) > 1 and left[0].action == DROP and not allowed[DROP]:
             left.popleft()
-        waits_too = bool(left) and not allowed[left[0].action] and allowed[DROP] and scenario.has_guarantees
+        waits_too = (
+            bool(left) and not allowed[left[0].action] and allowed[DROP] and scenario.has_guarantees
+        )
         action, hold_s = left.popleft() if left and not waits_too else (DROP, 0.0)
         stepper.choices[0], holds_s[action] = action, hold_s
         # The run's last midnight renews nothing, which the C cannot know.

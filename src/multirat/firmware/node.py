@@ -53,7 +53,12 @@ class IntegerNode:
             if radio.quota:
                 period = "monthly" if radio.monthly_quota else "daily"
                 most = (LIMIT - 1) / self.quota_units(radio)
-                _at_most(f"{key}.{period}_quota", radio.quota.amount, most, f"{most:,.0f} {radio.quota.unit}")
+                _at_most(
+                    f"{key}.{period}_quota",
+                    radio.quota.amount,
+                    most,
+                    f"{most:,.0f} {radio.quota.unit}",
+                )
             _at_most(f"{key}.tail", radio.tail_s, MAX_AIRTIME_S)
             for link in radio.links:
                 self._check_link(key, radio, link, min(size_bytes, link.max_payload_bytes))
@@ -63,10 +68,17 @@ class IntegerNode:
         _at_most(f"{key}.latency", link.latency_s, MAX_TIMER_S)
         _at_most(f"{key}.overhead", link.overhead_bytes, MAX_PAYLOAD_BYTES, "65,535 B")
         _at_most(f"{key}.bitrate (a message's airtime)", airtime_s, MAX_AIRTIME_S)
-        _at_most(f"{key}.duty_cycle (a message's off-period)", airtime_s / radio.duty_cycle, MAX_PERIOD_S)
+        _at_most(
+            f"{key}.duty_cycle (a message's off-period)", airtime_s / radio.duty_cycle, MAX_PERIOD_S
+        )
         most_j = 2**MANTISSA_BITS / self.units_a_joule
         _at_most(f"{key}.byte_energy", link.byte_energy_j, most_j, f"{most_j:.3g} J")
-        _at_most(f"{key}.power", max(link.power_w, radio.tail_power_w), most_j * 1e6, f"{most_j * 1e6:.3g} W")
+        _at_most(
+            f"{key}.power",
+            max(link.power_w, radio.tail_power_w),
+            most_j * 1e6,
+            f"{most_j * 1e6:.3g} W",
+        )
         daily_j = link.energy_j(size_bytes) * self.scenario.traffic.packets_a_day
         could_bind = daily_j > self.scenario.daily_energy_j / 100
         if could_bind and link.energy_j(size_bytes) * self.units_a_joule < LEAST_UNITS_A_MESSAGE:
@@ -80,7 +92,11 @@ class IntegerNode:
         scenario, scale = self.scenario, self.units_a_joule
         energy = scenario.daily_energy_j * scale, scenario.battery.carry_over_j * scale, 1
         quotas = [
-            (radio.quota.amount * self.quota_units(radio) if radio.quota else math.inf, 0, radio.quota_days)
+            (
+                radio.quota.amount * self.quota_units(radio) if radio.quota else math.inf,
+                0,
+                radio.quota_days,
+            )
             for radio in scenario.radios.values()
         ]
         sources = scenario.traffic.sources.values()
@@ -93,7 +109,9 @@ class IntegerNode:
                 "share_factor": factor(2**20 / max(amount, 1)),
                 "time_factor": factor(2**20 / (days * DAY_S * 500)),
                 "cushion": round(2**20 * max(min(carry_over / max(amount, 1), 1), LEAST_CUSHION)),
-                "reserved": "{" + ", ".join(f"{up(share and share * amount)}u" for share in shares) + "}",
+                "reserved": "{"
+                + ", ".join(f"{up(share and share * amount)}u" for share in shares)
+                + "}",
             }
             for amount, carry_over, days in (energy, *quotas)
         ]
@@ -110,7 +128,9 @@ class IntegerNode:
                     "first_link": first,
                     "modes": len(radio.links),
                     "outbox": self.scenario.holders.index(name) if radio.holds else "NONE",
-                    "quota_kind": {"B": "BYTES", "s": "AIRTIME", "messages": "MESSAGES"}[radio.quota_unit],
+                    "quota_kind": {"B": "BYTES", "s": "AIRTIME", "messages": "MESSAGES"}[
+                        radio.quota_unit
+                    ],
                     "quota_factor": factor(units / 1e6),
                     "billing_step": up(step),
                     "billing_factor": factor(step and 1 / step, round_up=False),

@@ -40,7 +40,7 @@ def quantise(values: Rows, step: float) -> Rows:
     return np.rint(values / step).astype(int)
 
 
-def integer_layers(network: Network) -> list[IntegerLayer]:
+def integer_layers(network: Network, bits: int) -> list[IntegerLayer]:
     """Each layer gets the finest step at which no sum can overflow, whatever the inputs."""
     largest = [INPUT_LIMIT] * len(network.inputs) + [1.0] * sum(network.widths[1:])
     layers, shapes = [], layer_shapes(network.widths, network.skips)
@@ -49,7 +49,7 @@ def integer_layers(network: Network) -> list[IntegerLayer]:
         reach = np.array([1, *largest[end - fed : end]]) * ONE
         for shift in range(15, -1, -1):
             rows = quantise(table, 2.0**-shift)
-            if abs(rows).max() < 2**15 and (abs(rows) @ reach).max() < 2**31 - 1:
+            if abs(rows).max() < 2 ** (bits - 1) and (abs(rows) @ reach).max() < 2**31 - 1:
                 break
         else:
             raise InputError("cannot export: the network's weights are too large for 16 bits")
@@ -77,10 +77,20 @@ def _measure(node: IntegerNode, network: Network, item: Input) -> tuple[str, flo
     name, radio = list(scenario.radios.items())[index]
     outbox = f"s->outboxes[{scenario.holders.index(name)}]" if radio.holds else None
     quota_units, reward_units = node.quota_units(radio), REWARD_ONE / item.unit
-    prices = network.price_a_joule / node.units_a_joule, [*network.quota_prices, *[0] * 8][index] / quota_units
+    prices = (
+        network.price_a_joule / node.units_a_joule,
+        [*network.quota_prices, *[0] * 8][index] / quota_units,
+    )
+    amounts = [int(row["allowance"]) for row in node.budgets()]
     budgets = zip(("m.energy", "m.quota"), (0, budget), prices, strict=True)
-    costs = [f"priced(s, {b}, {cost}, {factor(price * reward_units)})" for cost, b, price in budgets if price]
-    reward_factor = factor(8e6 / item.unit if scenario.objective.kind == "throughput" else 1 / item.unit)
+    costs = [
+        f"priced(s, {b}, {cost}, {factor(price * reward_units)})"
+        for cost, b, price in budgets
+        if price * amounts[b] > 1e-4 * item.unit
+    ]
+    reward_factor = factor(
+        8e6 / item.unit if scenario.objective.kind == "throughput" else 1 / item.unit
+    )
     has_backlog = any(source.must_deliver for source in scenario.traffic.sources.values())
     return {
         Quantity.PRIORITY: ("priority_of(p)", PRIORITY_ONE),
@@ -92,7 +102,10 @@ def _measure(node: IntegerNode, network: Network, item: Input) -> tuple[str, flo
         Quantity.SLOW_RATE: ("s->slow_rate", VALUE_ONE),
         Quantity.BACKLOG: ("backlog_packets(s)" if has_backlog else "0", 1),
         Quantity.QUOTA_LEFT: (f"positive(s->left[{budget}])", quota_units),
-        Quantity.QUOTA_USED: (f"BUDGETS[{budget}].allowance - positive(s->left[{budget}])", quota_units),
+        Quantity.QUOTA_USED: (
+            f"BUDGETS[{budget}].allowance - positive(s->left[{budget}])",
+            quota_units,
+        ),
         Quantity.QUOTA_PACE: (f"pace(s, {budget})", PACE_ONE),
         Quantity.WAIT: ("m.wait_ticks", TICKS_A_SECOND),
         Quantity.UP: (f"is_up(s, {index}) ? 1u : 0u", 1),

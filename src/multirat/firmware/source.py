@@ -32,7 +32,9 @@ def _comment(text: object) -> str:
 
 
 def _string(text: str) -> str:
-    plain = (chr(b) if re.fullmatch(rb"[\w :.-]", bytes([b])) else f"\\{b:03o}" for b in text.encode())
+    plain = (
+        chr(b) if re.fullmatch(rb"[\w :.-]", bytes([b])) else f"\\{b:03o}" for b in text.encode()
+    )
     return '"' + "".join(plain) + '"'
 
 
@@ -61,16 +63,23 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-_TEMPLATES.filters |= {"comment": _comment, "c_string": _string, "macros": _macros, "initialiser": _initialiser}
+_TEMPLATES.filters |= {
+    "comment": _comment,
+    "c_string": _string,
+    "macros": _macros,
+    "initialiser": _initialiser,
+}
 _TEMPLATES.globals["factor"] = fixed.factor
 
 
-def module_files(policy: Policy, prefix: str, vectors: Sequence[Any]) -> dict[str, str]:
+def module_files(policy: Policy, prefix: str, bits: int, vectors: Sequence[Any]) -> dict[str, str]:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,23}", prefix):
-        raise InputError(f"the prefix {prefix!r} must be a letter, then up to 23 letters, digits or _")
+        raise InputError(
+            f"the prefix {prefix!r} must be a letter, then up to 23 letters, digits or _"
+        )
     node = IntegerNode(policy.scenario)
     node.check()
-    values = _node_values(node) | _policy_values(node, policy)
+    values = _node_values(node) | _policy_values(node, policy, bits)
     identity = hashlib.sha256((__version__ + policy.to_json()).encode()).hexdigest()[:8]
     values |= {"p": prefix, "P": prefix.upper(), "policy": policy, "vectors": vectors}
     values |= {"identity": identity, "version": __version__}
@@ -94,7 +103,9 @@ def _node_values(node: IntegerNode) -> dict[str, Any]:
         "units_a_joule": node.units_a_joule,
         "holders": [list(scenario.radios).index(name) for name in scenario.holders],
         "backlogs": sorted(backlogs, key=lambda index: sources[index].deadline_s is None),
-        "deadlines_ms": [fixed.down(s.deadline_s * 1000) if s.deadline_s else None for s in sources],
+        "deadlines_ms": [
+            fixed.down(s.deadline_s * 1000) if s.deadline_s else None for s in sources
+        ],
         "has_deadlines": any(source.deadline_s for source in sources),
         "has_reserves": any(source.reserve for source in sources),
         "has_months": scenario.quota_days > 1,
@@ -104,12 +115,17 @@ def _node_values(node: IntegerNode) -> dict[str, Any]:
     }
 
 
-def _policy_values(node: IntegerNode, policy: Policy) -> dict[str, Any]:
+def _policy_values(node: IntegerNode, policy: Policy, bits: int) -> dict[str, Any]:
     method = policy.method
     if isinstance(method, PricePolicy):
         method = method.as_network(policy.scenario)
     if isinstance(method, Rule):
-        return {"tiers": integer_tiers(node, method), "network": None, "calls": "", "has_rates": False}
+        return {
+            "tiers": integer_tiers(node, method),
+            "network": None,
+            "calls": "",
+            "has_rates": False,
+        }
     if not isinstance(method, Network):
         raise InputError("a random policy cannot be exported")
     inputs = integer_inputs(node, method)
@@ -117,7 +133,8 @@ def _policy_values(node: IntegerNode, policy: Policy) -> dict[str, Any]:
     return {
         "network": method,
         "inputs": inputs,
-        "layers": integer_layers(method),
+        "layers": integer_layers(method, bits),
+        "weight_bits": bits,
         "calls": calls,
         "has_rates": "_rate" in calls,
         "memories_s": {"quick": QUICK_MEMORY_S, "slow": SLOW_MEMORY_S},

@@ -48,14 +48,29 @@ def selftest_cases(policy: Policy) -> Iterator[list[Case]]:
         picked = np.unique(firsts[:, None] + np.arange(length))
         packets = episode.packets[picked[picked < len(episode.packets)]]
         episode = replace(episode, packets=packets, link_changes=episode.link_changes[:0])
-        if not len(packets) or any(node["is_retry"] for node in simulator.watch(parameters, episode, 1)):
+        if not len(packets) or any(
+            node["is_retry"] for node in simulator.watch(parameters, episode, 1)
+        ):
             continue
         nudged = [parameters + rng.normal(0, noise, len(parameters)) for _ in range(NUDGES)]
-        ledger, *others = (simulator.follow(own, [episode]).ledgers[0] for own in (parameters, *nudged))
-        if (ledger["fate"] == WAITING).any() or any((o["action"] != ledger["action"]).any() for o in others):
+        ledger, *others = (
+            simulator.follow(own, [episode]).ledgers[0] for own in (parameters, *nudged)
+        )
+        if (ledger["fate"] == WAITING).any() or any(
+            (o["action"] != ledger["action"]).any() for o in others
+        ):
             continue
         actions = [scenario.actions[number].partition(":") for number in ledger["action"]]
         yield [
-            Case(round(time_s * 1000), size, integer_priority(priority), source, verb, radios.index(name) if name else 0)
-            for (time_s, priority, size, source), (verb, _, name) in zip(packets.tolist(), actions, strict=True)
+            Case(
+                round(time_s * 1000),
+                size,
+                integer_priority(priority),
+                source,
+                verb,
+                radios.index(name) if name else 0,
+            )
+            for (time_s, priority, size, source), (verb, _, name) in zip(
+                packets.tolist(), actions, strict=True
+            )
         ]

@@ -11,6 +11,7 @@ from multirat.errors import InputError
 from multirat.evaluation.players import player
 from multirat.files import write_set
 from multirat.firmware import compiled
+from multirat.firmware.rounding import with_narrowest_weights
 from multirat.firmware.source import module_files
 from multirat.firmware.vectors import in_whole_ms, selftest_cases
 from multirat.jobs.evaluate import MAX_DAYS
@@ -43,7 +44,11 @@ class Export:
     archive: Path | None
 
     def to_dict(self) -> dict[str, Any]:
-        return {"files": self.files, "score": self.score and asdict(self.score), "unchecked": self.unchecked}
+        return {
+            "files": self.files,
+            "score": self.score and asdict(self.score),
+            "unchecked": self.unchecked,
+        }
 
     def describe(self) -> list[str]:
         if (score := self.score) is None:
@@ -51,7 +56,9 @@ class Export:
                 f"Not checked, because {self.unchecked}:",
                 "  that the module compiles, that it passes its self-test, and the reward that it earns.",
             ]
-        share = f" ({100 * score.c_reward / score.python_reward:.2f} %)" if score.python_reward else ""
+        share = (
+            f" ({100 * score.c_reward / score.python_reward:.2f} %)" if score.python_reward else ""
+        )
         return [
             f"Reward a day on {score.days:,} unseen days of the scenario's own traffic:",
             f"  Python policy  {score.python_reward:,.6g}",
@@ -73,11 +80,14 @@ def export(
     check_range("days", days, 1, MAX_DAYS)
     check_range("seed", seed, 0, MAX_SEED)
     policy = policy if isinstance(policy, Policy) else load_policy(policy)
-    module_files(policy, prefix, [])  # refuse a scenario that does not fit before running it
-    cases = next(selftest_cases(policy), None)
+    module_files(policy, prefix, 16, [])  # refuse a scenario that does not fit before running it
+    rounded, bits = with_narrowest_weights(policy)
+    cases = next(selftest_cases(rounded), None)
     if cases is None:
-        raise InputError("cannot export: the policy's choices are all too close to call for a self-test")
-    files, score, unchecked = module_files(policy, prefix, cases), None, None
+        raise InputError(
+            "cannot export: the policy's choices are all too close to call for a self-test"
+        )
+    files, score, unchecked = module_files(rounded, prefix, bits, cases), None, None
     if compiler := compiled.find_compiler():
         try:
             score = _score(policy, compiler, files, prefix, days, seed)
@@ -89,7 +99,12 @@ def export(
 
 
 def _score(
-    policy: Policy, compiler: list[str], files: dict[str, str], prefix: str, days: int | None, seed: int
+    policy: Policy,
+    compiler: list[str],
+    files: dict[str, str],
+    prefix: str,
+    days: int | None,
+    seed: int,
 ) -> CompiledScore:
     scenario, traffic = policy.scenario, DrawnDays(policy.scenario)
     count = traffic.test_count(days)
@@ -101,12 +116,18 @@ def _score(
     with tempfile.TemporaryDirectory() as name:
         folder, module, play = Path(name), f"{prefix}_policy.c", player(policy, scenario)
         replay = compiled.build(compiler, folder, files, ["replay.c", module])
-        selftest = compiled.build(compiler, folder, {"main.c": main}, ["main.c", f"{prefix}_selftest.c", module])
+        selftest = compiled.build(
+            compiler, folder, {"main.c": main}, ["main.c", f"{prefix}_selftest.c", module]
+        )
         passed = subprocess.run([selftest], check=False).returncode == 0
         for number in range(count):
             episode = in_whole_ms(traffic.test(seed, number))
             reward, not_allowed = compiled.play(replay, scenario, episode)
-            c_reward, refused, packets = c_reward + reward, refused + not_allowed, packets + len(episode.packets)
+            c_reward, refused, packets = (
+                c_reward + reward,
+                refused + not_allowed,
+                packets + len(episode.packets),
+            )
             python_reward += float(play([episode]).totals["reward"][0])
     days = count * scenario.episode_days
     return CompiledScore(days, packets, c_reward / days, python_reward / days, refused, passed)

@@ -56,7 +56,9 @@ def _identity(policy: Resolved) -> str:
     if isinstance(policy, str | Policy):
         return policy if isinstance(policy, str) else policy.to_json()
     source = getattr(inspect.getmodule(policy), "__file__", None)
-    return hashlib.sha256(cloudpickle.dumps(policy) + (Path(source).read_bytes() if source else b"")).hexdigest()
+    return hashlib.sha256(
+        cloudpickle.dumps(policy) + (Path(source).read_bytes() if source else b"")
+    ).hexdigest()
 
 
 def _train(task: Task, threads: int) -> dict[str, Any] | str:
@@ -85,7 +87,11 @@ def _pickled(task: Task) -> bytes:
     """A user's own module travels with the task, unless it is an installed package."""
     names = [policy.__module__ for policy in task.policies.values() if callable(policy)]
     modules = [sys.modules[name] for name in set(names) if name in sys.modules]
-    own = [m for m in modules if not str(getattr(m, "__file__", "")).startswith(sysconfig.get_path("purelib"))]
+    own = [
+        m
+        for m in modules
+        if not str(getattr(m, "__file__", "")).startswith(sysconfig.get_path("purelib"))
+    ]
     for module in own:
         cloudpickle.register_pickle_by_value(module)
     try:
@@ -99,9 +105,13 @@ def run_locally(tasks: Sequence[Task]) -> Generator[Finished, None, None]:
     """Each task's number and outcome, as they finish."""
     processes, left = min(len(tasks), parallel.CORES), set(range(len(tasks)))
     threads = parallel.CORES // max(processes, 1)
-    jobs = (joblib.delayed(_train_pickled)(n, _pickled(task), threads) for n, task in enumerate(tasks))
+    jobs = (
+        joblib.delayed(_train_pickled)(n, _pickled(task), threads) for n, task in enumerate(tasks)
+    )
     try:
-        for number, outcome in joblib.Parallel(processes or 1, return_as="generator_unordered", batch_size=1)(jobs):
+        for number, outcome in joblib.Parallel(
+            processes or 1, return_as="generator_unordered", batch_size=1
+        )(jobs):
             left.remove(number)
             yield number, outcome
     except BrokenExecutor:
@@ -129,7 +139,10 @@ def run_on_cluster(client: Any, tasks: Sequence[Task]) -> Generator[Finished, No
     as_completed: Any = distributed.as_completed
     if not client.nthreads():
         logging.getLogger("multirat").warning("The scheduler has no workers yet; waiting for some.")
-    futures = {client.submit(_train_pickled, n, _pickled(task), 1, pure=False): n for n, task in enumerate(tasks)}
+    futures = {
+        client.submit(_train_pickled, n, _pickled(task), 1, pure=False): n
+        for n, task in enumerate(tasks)
+    }
     for future in as_completed(futures, loop=client.loop):
         try:
             yield future.result()

@@ -75,7 +75,9 @@ def replay(
     node = with_logged_rate(node, log)
     episode, time_s = whole_log(node, log, seed)
     if isinstance(chosen, str):
-        chosen = Policy(chosen, node, Contest(LoggedDays.whole(node, log), settings).baseline(chosen))
+        chosen = Policy(
+            chosen, node, Contest(LoggedDays.whole(node, log), settings).baseline(chosen)
+        )
     (ledger,) = player(chosen, node)([episode]).ledgers
 
     size_bytes, priority = (episode.packets[key].copy() for key in ("size_bytes", "priority"))
@@ -84,4 +86,6 @@ def replay(
     action = ledger["action"].copy()
     action[(action == DROP) & (ledger["fate"] == WAITING)] = len(node.actions)
     hold_s = ledger["hold_s"].copy()
-    return Replay([*node.actions, "backlog"], time_s, size_bytes, priority, action, hold_s, delay_s, reward)
+    return Replay(
+        [*node.actions, "backlog"], time_s, size_bytes, priority, action, hold_s, delay_s, reward
+    )

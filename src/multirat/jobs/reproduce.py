@@ -60,9 +60,15 @@ def reproduce(
     """Train the paper's method at each of its loads; write a CSV, its figures and a report."""
     from multirat.report.studies import reproduction_files
 
-    template = Task(load_scenario("paper"), Settings("paper", 0, iterations, population), days, None, {})
+    template = Task(
+        load_scenario("paper"), Settings("paper", 0, iterations, population), days, None, {}
+    )
     found = Reproduction(run_grid(template, GRID, seeds, policies, Path(out), scheduler, progress))
     if failures := found.sweep.failures:
-        raise InputError(f"{len(failures)} trainings failed, and the rest are kept; the first: {failures[0]}")
-    found.archive = write_set(Path(out), found.sweep.tables("reproduce") | reproduction_files(found))
+        raise InputError(
+            f"{len(failures)} trainings failed, and the rest are kept; the first: {failures[0]}"
+        )
+    found.archive = write_set(
+        Path(out), found.sweep.tables("reproduce") | reproduction_files(found)
+    )
     return found

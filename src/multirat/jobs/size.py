@@ -76,7 +76,9 @@ class Sizing:
         files: dict[str, str | bytes] = {"size.json": json.dumps(self.to_dict(), indent=1) + "\n"}
         if self.is_met:
             files["policy.json"] = self.policy.to_json()
-        return write_set(Path(out), files | sizing_figures(self), ["policy.json", "results.json", "report.html"])
+        return write_set(
+            Path(out), files | sizing_figures(self), ["policy.json", "results.json", "report.html"]
+        )
 
 
 def size(
@@ -101,13 +103,17 @@ def size(
         progress("checking on unseen runs", attempt / len(MARGINS))
         budgets = least.scaled(margin) if least else search.plenty(of_data=True)
         if least and all(least.quotas[name] <= given for name, given in search.quotas.items()):
-            budgets = budgets._replace(quotas={n: min(q, search.quotas[n]) for n, q in budgets.quotas.items()})
+            budgets = budgets._replace(
+                quotas={n: min(q, search.quotas[n]) for n, q in budgets.quotas.items()}
+            )
         sized, runs = with_budgets(node, budgets), long_runs(traffic.days, seed, attempt=attempt)
         verdicts = check_requirements(sized, player(policy, sized), runs)
         if all(verdict.passed for verdict in verdicts):
             break
     centre = budgets if least else Budgets(node.daily_energy_j, budgets.quotas)
-    nodes = [with_budgets(node, centre._replace(energy_j=centre.energy_j * n)) for n in CURVE.tolist()]
+    nodes = [
+        with_budgets(node, centre._replace(energy_j=centre.energy_j * n)) for n in CURVE.tolist()
+    ]
     origin = as_policy(traffic, settings, policy.name, policy.method).origin
     return Sizing(
         scenario=node,
@@ -118,7 +124,10 @@ def size(
         battery_life_days=sized.battery.lifetime_s / DAY_S,
         capacity_j=_capacity_j(node, budgets.energy_j),
         data=_data(node, sized, policy, runs),
-        curve=[(n.battery.lifetime_s / DAY_S, check_requirements(n, player(policy, n), runs)) for n in nodes],
+        curve=[
+            (n.battery.lifetime_s / DAY_S, check_requirements(n, player(policy, n), runs))
+            for n in nodes
+        ],
     )
 
 
@@ -129,7 +138,9 @@ def _with_requirements(scenario: Scenario) -> Scenario:
         f"{scenario.name} requires nothing, so this assumes that 95 % of each source's packets "
         f"must be delivered. Say what you need in a [require.SOURCE] table."
     )
-    return load_scenario(scenario, {"require": dict.fromkeys(scenario.traffic.sources, ASSUMED_REQUIREMENT)})
+    return load_scenario(
+        scenario, {"require": dict.fromkeys(scenario.traffic.sources, ASSUMED_REQUIREMENT)}
+    )
 
 
 def _least_budgets(search: Search) -> tuple[Policy, Budgets | None]:
@@ -158,6 +169,8 @@ def _data(given: Scenario, sized: Scenario, policy: Policy, runs: list[Episode])
     months = sum(run.days for run in runs) / MONTH_DAYS
     used = player(policy, sized)(runs).totals["quota"].sum(axis=0) / months
     return {
-        name: Data(radio.quota_unit, radio.quota_a_month, given.radios[name].quota_a_month, float(amount))
+        name: Data(
+            radio.quota_unit, radio.quota_a_month, given.radios[name].quota_a_month, float(amount)
+        )
         for (name, radio), amount in zip(sized.radios.items(), used, strict=False)
     }

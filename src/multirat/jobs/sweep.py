@@ -64,7 +64,9 @@ class Sweep:
             own["bound"].append(results["bound"])
             for name, score in reversed(results["policies"].items()):
                 own[name].append(score["reward"])
-        return {key: {name: fmean(each) for name, each in own.items()} for key, own in rewards.items()}
+        return {
+            key: {name: fmean(each) for name, each in own.items()} for key, own in rewards.items()
+        }
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """One for each point, seed and policy."""
@@ -141,7 +143,11 @@ def run_grid(
     missing = [number for number, stored in enumerate(results) if stored is None]
     with ExitStack() as stack:
         tasks = [grid[number][1] for number in missing]
-        outcomes = run_on_cluster(stack.enter_context(cluster(scheduler)), tasks) if scheduler else run_locally(tasks)
+        outcomes = (
+            run_on_cluster(stack.enter_context(cluster(scheduler)), tasks)
+            if scheduler
+            else run_locally(tasks)
+        )
         progress("training", 0)
         for done, (at, outcome) in enumerate(stack.enter_context(closing(outcomes)), start=1):
             values, task = grid[missing[at]]
@@ -163,7 +169,9 @@ def _plan(
     """Every point, checked before any work starts."""
     check_range("seeds", seeds, 1, MAX_POINTS)
     check_range("days", template.days, 1, MAX_DAYS)
-    check_range("the number of trainings", seeds * math.prod(map(len, vary.values())), 1, MAX_POINTS)
+    check_range(
+        "the number of trainings", seeds * math.prod(map(len, vary.values())), 1, MAX_POINTS
+    )
     if not vary:
         raise InputError("give at least one key to vary")
     for key, values in vary.items():

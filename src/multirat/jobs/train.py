@@ -53,7 +53,10 @@ class Training:
     @cached_property
     def sample(self) -> list[Episode]:
         """The first few test episodes."""
-        days, mean = self.traffic.days, self.comparison.packets / len(self.comparison.episode_bounds)
+        days, mean = (
+            self.traffic.days,
+            self.comparison.packets / len(self.comparison.episode_bounds),
+        )
         count = min(int(WHAT_IF_PACKETS / max(mean, 200)) + 1, days.test_count(None))
         return [days.test(self.comparison.seed, number) for number in range(count)]
 
@@ -137,7 +140,11 @@ def train_on(
 
 
 def as_policy(traffic: Traffic, settings: Settings, name: str, method: Method) -> Policy:
-    origin: dict[str, Any] = {"multirat": __version__, "method": settings.method, "seed": settings.seed}
+    origin: dict[str, Any] = {
+        "multirat": __version__,
+        "method": settings.method,
+        "seed": settings.seed,
+    }
     if traffic.log:
         origin |= {"log": Path(traffic.log.name).name, "log_fingerprint": fingerprint(traffic.log)}
     return Policy(name, traffic.days.scenario, method, origin)

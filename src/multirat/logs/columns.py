@@ -9,9 +9,13 @@ from multirat.logs.options import LogOptions
 from multirat.logs.tables import Table
 from multirat.logs.times import is_clock, is_date, is_epoch, is_number
 
-_TIME = re.compile(r"(unix|epoch|elapsed)?(t|ts|time|timestamp|epoch|seconds)(in)?(s|secs?|seconds|ms|us|ns)?")
+_TIME = re.compile(
+    r"(unix|epoch|elapsed)?(t|ts|time|timestamp|epoch|seconds)(in)?(s|secs?|seconds|ms|us|ns)?"
+)
 _TIMELIKE = re.compile(r".*(time|date|epoch|stamp).*|.*at|ts")
-_SIZE = re.compile(r"(packet|payload|pkt|msg|message|data|frame)?(size|length|len|bytes)(in)?(b|bytes)?")
+_SIZE = re.compile(
+    r"(packet|payload|pkt|msg|message|data|frame)?(size|length|len|bytes)(in)?(b|bytes)?"
+)
 _PAYLOAD = re.compile(r"data|(frm|raw|hex|base64)?payload(raw|hex|base64|b64)?")
 _PRIORITY = re.compile(r"(packet|msg|message)?(priority|prio|importance)(level|01)?")
 # From the surest sign of a device to the least sure.
@@ -48,7 +52,14 @@ class Columns:
 
     @property
     def used(self) -> list[str]:
-        names = *self.time, self.size, self.payload, self.priority, *self.devices, *self.uplink_signs
+        names = (
+            *self.time,
+            self.size,
+            self.payload,
+            self.priority,
+            *self.devices,
+            *self.uplink_signs,
+        )
         return list(dict.fromkeys(filter(None, names)))
 
 
@@ -59,7 +70,9 @@ def plain(name: str) -> str:
 
 def choose_columns(table: Table, options: LogOptions) -> Columns:
     known = _server_columns(table)
-    time = _find_time(table, options.time_column) if options.time_column or not known else known.time
+    time = (
+        _find_time(table, options.time_column) if options.time_column or not known else known.time
+    )
     columns = replace(known, time=time) if known else Columns(time)
     if options.size_column and options.payload_column and not _is_none(options.size_column):
         raise InputError("give --size-column or --payload-column, not both")
@@ -79,7 +92,10 @@ def choose_columns(table: Table, options: LogOptions) -> Columns:
         device = _find(table, options.device_column, "device")
         columns = replace(columns, devices=(device,) if device else ())
     elif not known:
-        columns = replace(columns, devices=tuple(n for sign in _DEVICES for n in _named(table, sign) if _is_device(n)))
+        columns = replace(
+            columns,
+            devices=tuple(n for sign in _DEVICES for n in _named(table, sign) if _is_device(n)),
+        )
     return replace(columns, payload_encoding=options.payload_encoding or columns.payload_encoding)
 
 
@@ -101,11 +117,15 @@ def _server_columns(table: Table) -> Columns | None:
                 uplink_signs=(f"{top}uplink_message",),
                 server="The Things Stack v3",
             )
-    if {"deviceInfo.devEui", "deviceInfo.deviceName"} & set(table.sample) and "JSON" in table.format:
+    if {"deviceInfo.devEui", "deviceInfo.deviceName"} & set(
+        table.sample
+    ) and "JSON" in table.format:
         return Columns(
             time=("time",),
             payload="data",
-            devices=tuple(n for n in ("deviceInfo.devEui", "deviceInfo.deviceName") if n in table.sample),
+            devices=tuple(
+                n for n in ("deviceInfo.devEui", "deviceInfo.deviceName") if n in table.sample
+            ),
             payload_encoding="base64",
             # Not `txInfo`, which downlink acknowledgements have too.
             uplink_signs=("data", "fCnt", "fPort", "rxInfo"),
@@ -163,5 +183,7 @@ def _find_time(table: Table, given: str | None) -> tuple[str, ...]:
     found = _only(full + counted or epochs or _named(table, _TIME), "time")
     if found is None:
         names = ", ".join(list(table.sample)[:30])
-        raise InputError(f"no column looks like a time of day; choose one of {names} with --time-column")
+        raise InputError(
+            f"no column looks like a time of day; choose one of {names} with --time-column"
+        )
     return (found,)

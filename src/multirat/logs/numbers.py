@@ -25,7 +25,9 @@ def size_sql(cell: str) -> str:
 def priority_sql(cell: str, labels: Mapping[str, float]) -> str:
     percent = number_sql(f"rtrim({cell}, '% ')", True)
     number = f"coalesce({number_sql(cell, True)}, {percent} / 100)"
-    cases = "".join(f" WHEN {literal(k.strip().lower())} THEN {v!r}::DOUBLE" for k, v in labels.items())
+    cases = "".join(
+        f" WHEN {literal(k.strip().lower())} THEN {v!r}::DOUBLE" for k, v in labels.items()
+    )
     return f"CASE lower(trim({cell})){cases} ELSE {number} END" if labels else number
 
 

@@ -129,7 +129,9 @@ def _read_sizes(scan: Scan) -> Rows | None:
     is_bad = {k: ~((n >= 0) & (n <= MAX_BYTES) & (n == np.floor(n))) for k, n in readings.items()}
     key = _likeliest(scan, readings, is_bad, "the payloads read", "--payload-encoding")
     problem = "is not a plain whole number of bytes" if columns.size else f"is not {key}"
-    scan.refuse(is_bad[key], (columns.size or columns.payload or "",), problem, "--size-column none")
+    scan.refuse(
+        is_bad[key], (columns.size or columns.payload or "",), problem, "--size-column none"
+    )
     return readings[key]
 
 

@@ -36,7 +36,9 @@ class Scan:
         time = time if len(columns.time) > 1 else cells[columns.time[0]]
         samples = zip(*(table.sample.get(name, []) for name in columns.time), strict=False)
         sample = [" ".join(parts) for parts in samples]
-        times = time_readings(time, columns.time[0], sample, options.time_format, table.decimal_commas)
+        times = time_readings(
+            time, columns.time[0], sample, options.time_format, table.decimal_commas
+        )
         self._readings = {"time": times.seconds, "size": self._size_readings(), "priority": {}}
         if columns.priority:
             self._readings["priority"] = {"number": priority_sql(cells[columns.priority], labels)}
@@ -50,7 +52,9 @@ class Scan:
         selected |= {f"device{n}": f"trim({cells[name]})" for n, name in enumerate(columns.devices)}
         if columns.payload:
             selected["lacks_payload"] = f"coalesce({cells[columns.payload]}, '') = ''"
-        is_other = " AND ".join(f"{cells[name]} IS NULL" for name in columns.uplink_signs) or "false"
+        is_other = (
+            " AND ".join(f"{cells[name]} IS NULL" for name in columns.uplink_signs) or "false"
+        )
         is_header = f"trim({cells[columns.time[0]]}, ' \ufeff') = {literal(columns.time[0])}"
         selected["state"] = (
             f"CASE WHEN isnan(time0) AND empty THEN 1 WHEN broken THEN {BROKEN} WHEN {is_other} THEN 3 "
@@ -77,7 +81,10 @@ class Scan:
             return {}
         ways = payload_sizes_sql(f"coalesce({self._cells[columns.payload]}, '')")
         named = [way for way in ways if way in plain(columns.payload)]
-        return {way: ways[way] for way in ([columns.payload_encoding] if columns.payload_encoding else named or ways)}
+        return {
+            way: ways[way]
+            for way in ([columns.payload_encoding] if columns.payload_encoding else named or ways)
+        }
 
     def fetch(self, sql: str) -> Rows:
         return np.asarray(self._database.execute(f"SELECT {sql} AS x FROM scan").fetchnumpy()["x"])
@@ -93,7 +100,9 @@ class Scan:
         key = f"coalesce({', '.join(f'nullif(device{n}, {literal(str())})' for n in range(len(columns)))}, '')"
         order = sorted(range(len(columns)), key=lambda n: "name" not in plain(columns[n]))
         names = ", ".join(f"min(device{n})" for n in order)
-        rows = self._database.execute(f"SELECT {key} AS id, {names} FROM scan WHERE state = 0 GROUP BY id ORDER BY id").fetchall()
+        rows = self._database.execute(
+            f"SELECT {key} AS id, {names} FROM scan WHERE state = 0 GROUP BY id ORDER BY id"
+        ).fetchall()
         keys = ", ".join(literal(row[0]) for row in rows) or "''"
         self._database.execute(f"CREATE TYPE device AS ENUM ({keys})")
         numbers = self.fetch(f"coalesce(enum_code(try_cast({key} AS device)), 0)::INTEGER")
@@ -117,4 +126,6 @@ class Scan:
             subject = f"{' + '.join(columns)} {text[:80]!r}"
         others = f" (as on {count - 1:,} more)" * (count > 1)
         options = f"{fix}, or --skip-bad-rows" if fix else "--skip-bad-rows"
-        raise InputError(f"{self.table.locate(row)}: {subject} {problem}{others}; mend it, or give {options}")
+        raise InputError(
+            f"{self.table.locate(row)}: {subject} {problem}{others}; mend it, or give {options}"
+        )

@@ -46,7 +46,9 @@ def open_file(database: Database, path: Path, scratch: Path) -> Table:
             file.seek(-min(4, size), os.SEEK_END)
             size = max(size, int.from_bytes(file.read(), "little"))
     if size > MAX_FILE_BYTES:
-        raise InputError(f"past the limit of {MAX_FILE_BYTES / 1e9:g} GB; split it by date or device")
+        raise InputError(
+            f"past the limit of {MAX_FILE_BYTES / 1e9:g} GB; split it by date or device"
+        )
     with _open(path, is_gzip) as file:
         head = file.read(HEAD_BYTES)
     if head.startswith(b"PAR1"):
@@ -55,7 +57,12 @@ def open_file(database: Database, path: Path, scratch: Path) -> Table:
         return _typed_table(database, "Parquet")
     if head.startswith(b"PK\x03\x04"):
         raise InputError("is a workbook or a zip archive; save the sheet as CSV")
-    text = io.TextIOWrapper(io.BytesIO(head[: head.rfind(b"\n") + 1] if len(head) == HEAD_BYTES and b"\n" in head else head), "utf-8-sig").read()
+    text = io.TextIOWrapper(
+        io.BytesIO(
+            head[: head.rfind(b"\n") + 1] if len(head) == HEAD_BYTES and b"\n" in head else head
+        ),
+        "utf-8-sig",
+    ).read()
     if not text.strip(" \t\n;,|"):
         raise InputError("is empty: line 1 should hold a header or a packet")
     if text.lstrip()[0] not in "[{":
@@ -78,7 +85,13 @@ def open_frame(database: Database, frame: Any) -> Table:
 
 def _as_column(values: Any) -> Any:
     column = np.ravel(values)
-    return column.astype("M8[us]") if column.dtype.kind == "M" else column.astype(object) if column.dtype.kind == "U" else column
+    return (
+        column.astype("M8[us]")
+        if column.dtype.kind == "M"
+        else column.astype(object)
+        if column.dtype.kind == "U"
+        else column
+    )
 
 
 def _open(path: Path, is_gzip: bool) -> IO[bytes] | gzip.GzipFile:
@@ -99,7 +112,9 @@ def _lines(path: Path, is_gzip: bool) -> Iterator[str]:
 
 def _source(path: Path, is_gzip: bool | None = None) -> str:
     """Arguments that name one local file: DuckDB would expand a pattern, or fetch a URL."""
-    compression = "" if is_gzip is None else f", compression = '{'gzip' if is_gzip else 'uncompressed'}'"
+    compression = (
+        "" if is_gzip is None else f", compression = '{'gzip' if is_gzip else 'uncompressed'}'"
+    )
     return f"{literal(glob.escape(str(path.absolute())))}, hive_partitioning = false{compression}"
 
 
@@ -116,19 +131,28 @@ def _sample(names: Iterable[str], rows: list[Any]) -> dict[str, list[str]]:
 
 
 def _typed_table(database: Database, format: str) -> Table:
-    def leaves(fields: Iterable[tuple[str, Any]], parent: str, sql: str) -> Iterator[tuple[str, str]]:
+    def leaves(
+        fields: Iterable[tuple[str, Any]], parent: str, sql: str
+    ) -> Iterator[tuple[str, str]]:
         for name, kind in fields:
             cell = sql + identifier(name)
             if kind.id == "struct":
                 yield from leaves(kind.children, f"{parent}{name}.", f"{cell}.")
             elif kind.id not in ("list", "map", "array"):
-                yield parent + name, f"'0x' || hex({cell})" if kind.id == "blob" else f"{cell}::VARCHAR"
+                yield (
+                    parent + name,
+                    f"'0x' || hex({cell})" if kind.id == "blob" else f"{cell}::VARCHAR",
+                )
 
     given = database.sql("FROM given")
     cells = dict(leaves(zip(given.columns, given.types, strict=True), "", "given."))
     rows = database.execute(f"{_select(cells.values(), 'given')} LIMIT {SAMPLE_ROWS}").fetchall()
     empty = f"concat({', '.join(cells.values()) or 'NULL'}) = ''"
-    return Table(format, _sample(cells, rows), lambda names: _select(map(cells.__getitem__, names), "given", empty=empty))
+    return Table(
+        format,
+        _sample(cells, rows),
+        lambda names: _select(map(cells.__getitem__, names), "given", empty=empty),
+    )
 
 
 def _csv_table(database: Database, path: Path, is_gzip: bool, head: list[str]) -> Table:
@@ -142,7 +166,11 @@ def _csv_table(database: Database, path: Path, is_gzip: bool, head: list[str]) -
     def rows() -> Iterator[tuple[int, list[str]]]:
         lines = itertools.islice(_lines(path, is_gzip), layout.skipped_lines, None)
         reader = csv.reader(lines, delimiter=layout.delimiter, skipinitialspace=True)
-        return ((layout.skipped_lines + reader.line_num, row) for row in reader if row or layout.width == 1)
+        return (
+            (layout.skipped_lines + reader.line_num, row)
+            for row in reader
+            if row or layout.width == 1
+        )
 
     # One spare column and a null string that never occurs make short and long rows visible.
     cells = [f"f{index}" for index in range(layout.width + 1)]

@@ -21,7 +21,8 @@ QUARTER_HOUR_S = 900  # clocks change only on these
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d(:?\d\d)?)?)?")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
-    rf"(\w+,? )?(\d{{1,4}}([-/.])\d\d?\3\d{{1,4}}|\d\d?[ -]{_MONTH}[ -]\d+|{_MONTH} \d\d?,? \d+|\d{{8}}T\d{{6}})(?![\d]|\.\d+\.).*", re.I
+    rf"(\w+,? )?(\d{{1,4}}([-/.])\d\d?\3\d{{1,4}}|\d\d?[ -]{_MONTH}[ -]\d+|{_MONTH} \d\d?,? \d+|\d{{8}}T\d{{6}})(?![\d]|\.\d+\.).*",
+    re.I,
 )
 _CLOCK = re.compile(r"(?<!\d)\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?", re.I)
 _ZONE = re.compile(r"(?<=[\d ])[+-]\d\d(:?\d\d)?$")
@@ -29,7 +30,10 @@ _HAS_ZONE = r"(Z|UTC|GMT|:\d\d[\d.,]* ?[+-]\d\d(:?\d\d)?)\s*$"
 _WORDS = {
     name.lower(): code
     for code, names in (
-        ("%B", calendar.month_name), ("%b", calendar.month_abbr), ("%A", calendar.day_name), ("%a", calendar.day_abbr)
+        ("%B", calendar.month_name),
+        ("%b", calendar.month_abbr),
+        ("%A", calendar.day_name),
+        ("%a", calendar.day_abbr),
     )
     for name in names
 }
@@ -45,7 +49,9 @@ def _number(text: str) -> float:
 
 def is_epoch(text: str) -> bool:
     """A count of seconds, or of a finer unit, from 1970 to between 2001 and 2100."""
-    return is_number(text) and any(1e9 <= _number(text) / n < 4.1e9 for n in UNITS_A_SECOND.values())
+    return is_number(text) and any(
+        1e9 <= _number(text) / n < 4.1e9 for n in UNITS_A_SECOND.values()
+    )
 
 
 def is_date(text: str) -> bool:
@@ -78,8 +84,12 @@ def time_readings(
         raise InputError(f"--time-format: unknown format {given!r}; {suggest(str(given), formats)}")
 
     # The cast would read 01-02-03 as a date in the year 1, so it gets only four-digit years.
-    iso = f"CASE WHEN trim({cell})[5] = '-' THEN epoch_us(try_cast({cell} AS TIMESTAMPTZ)) / 1e6 END"
-    shapes = {re.sub(r"\d", "1", text) for text in sample if is_date(text) and not _ISO.fullmatch(text)}
+    iso = (
+        f"CASE WHEN trim({cell})[5] = '-' THEN epoch_us(try_cast({cell} AS TIMESTAMPTZ)) / 1e6 END"
+    )
+    shapes = {
+        re.sub(r"\d", "1", text) for text in sample if is_date(text) and not _ISO.fullmatch(text)
+    }
     seconds = {}
     for order in [given] if given in ORDERS else ORDERS:
         patterns = sorted({_pattern(shape, ORDERS[order]) for shape in shapes})
@@ -109,7 +119,9 @@ def _pattern(shape: str, order: tuple[str, ...]) -> str:
 
     pattern = _CLOCK.sub(clock, _ZONE.sub("%z", shape) if ":" in shape else shape, count=1)
     pattern = pattern.replace("11111111T111111", "%Y%m%dT%H%M%S").replace("1111", "%Y")
-    pattern = re.sub(r"(?<!%)[A-Za-z]{3,}", lambda word: _WORDS.get(word[0].lower(), word[0]), pattern)
+    pattern = re.sub(
+        r"(?<!%)[A-Za-z]{3,}", lambda word: _WORDS.get(word[0].lower(), word[0]), pattern
+    )
     if "%b" in pattern.lower():
         order = ("%d", "%y")
     elif pattern.startswith("%Y"):
@@ -123,7 +135,9 @@ def find_zone(name: str) -> zoneinfo.ZoneInfo:
         return zoneinfo.ZoneInfo(name)
     except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
         hint = suggest(name, zoneinfo.available_timezones(), list_all=False)
-        raise InputError(f"--timezone: unknown zone {name!r}; {hint or 'write it like Europe/Paris'}") from None
+        raise InputError(
+            f"--timezone: unknown zone {name!r}; {hint or 'write it like Europe/Paris'}"
+        ) from None
 
 
 def on_local_clock(time_s: Rows, is_absolute: Rows, zone: zoneinfo.ZoneInfo) -> Rows:
@@ -132,8 +146,12 @@ def on_local_clock(time_s: Rows, is_absolute: Rows, zone: zoneinfo.ZoneInfo) -> 
     So days begin near the node's midnight, and a clock change neither adds nor removes time.
     """
     quarters, place = np.unique(time_s // QUARTER_HOUR_S, return_inverse=True)
-    walls = [datetime(1970, 1, 1) + timedelta(seconds=n * QUARTER_HOUR_S) for n in quarters.tolist()]
-    offsets_s = np.array([[_offset_s(zone, wall.replace(fold=fold)) for wall in walls] for fold in (0, 1)])
+    walls = [
+        datetime(1970, 1, 1) + timedelta(seconds=n * QUARTER_HOUR_S) for n in quarters.tolist()
+    ]
+    offsets_s = np.array(
+        [[_offset_s(zone, wall.replace(fold=fold)) for wall in walls] for fold in (0, 1)]
+    )
     # When clocks go back an hour is written twice. The step back in the log parts the two.
     is_second = np.zeros(len(time_s), int)
     twice = np.flatnonzero((offsets_s[0] > offsets_s[1])[place] & ~is_absolute)

@@ -5,8 +5,16 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, PlainSerializer
 
-from multirat.engine.program import MAX_INPUTS, MAX_LAYERS, Input, Program, Quantity, Senses
-from multirat.engine.program import layer_shapes, network_program
+from multirat.engine.program import (
+    MAX_INPUTS,
+    MAX_LAYERS,
+    Input,
+    Program,
+    Quantity,
+    Senses,
+    layer_shapes,
+    network_program,
+)
 from multirat.engine.structs import Memory
 from multirat.policies.stored import Amount, Runnable, Scale, Stored, Weight
 from multirat.scenario import Scenario
@@ -44,7 +52,9 @@ class Network(Stored):
     layers: list[list[list[Weight]]] = Field(min_length=1, max_length=MAX_LAYERS)
 
     @classmethod
-    def zeros(cls, scenario: Scenario, senses: Senses, hidden: tuple[int, ...], skips: bool) -> Self:
+    def zeros(
+        cls, scenario: Scenario, senses: Senses, hidden: tuple[int, ...], skips: bool
+    ) -> Self:
         widths = [len(senses.inputs), *hidden, output_count(scenario)]
         return cls(
             inputs=[StoredInput(**item._asdict()) for item in senses.inputs],

@@ -27,7 +27,9 @@ class Step(Stored):
         if self.within_s is not None and verb == "hold":
             text += f" up to {spell_duration(self.within_s)}"
         elif self.within_s is not None:
-            conditions.append(f"free in {spell_duration(self.within_s)}" if self.within_s else "free")
+            conditions.append(
+                f"free in {spell_duration(self.within_s)}" if self.within_s else "free"
+            )
         if self.least_age_s:
             conditions.append(f"its outbox is {spell_duration(self.least_age_s)} old")
         return f"{text} if {' and '.join(conditions)}" if conditions else text

@@ -26,7 +26,9 @@ class Scales(NamedTuple):
         packets = np.concatenate([episode.packets for episode in episodes])
         interval_s = sum(e.days for e in episodes) * DAY_S / max(len(packets), 1)
         priority = packets["priority"] if packets["priority"].any() else np.ones(1)
-        size_bytes = np.maximum(np.quantile(np.append(packets["size_bytes"], 1), [0.999]), 1).round()
+        size_bytes = np.maximum(
+            np.quantile(np.append(packets["size_bytes"], 1), [0.999]), 1
+        ).round()
         links = [link for radio in scenario.radios.values() for link in radio.links]
         delay_s = np.array([link.airtime_s(size_bytes[0]) + link.latency_s for link in links])
         top_reward = scenario.objective.reward(priority.max(), size_bytes, delay_s).max()
@@ -97,7 +99,9 @@ def _radio_inputs(scenario: Scenario, scales: Scales, index: int) -> list[Input]
         wait_s = min(radio.max_hold_s, scenario.objective.half_life_s)
         batch = max(wait_s / scales.mean_interval_s, 1)
         full_bytes = min(radio.largest_payload_bytes, 4 * batch * scales.size_bytes)
-        inputs.append(Input(Quantity.OUTBOX_VALUE, index, batch * scales.mean_priority, True, 4, -2))
+        inputs.append(
+            Input(Quantity.OUTBOX_VALUE, index, batch * scales.mean_priority, True, 4, -2)
+        )
         inputs.append(Input(Quantity.OUTBOX_BYTES, index, max(full_bytes, 1)))
         inputs.append(Input(Quantity.OUTBOX_AGE, index, wait_s, saturates=True))
     return inputs

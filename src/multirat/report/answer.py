@@ -35,11 +35,17 @@ def verdict(training: Training) -> list[str]:
     if gain is not None:
         size = f"{100 * abs(gain):.1f} % {'more' if gain > 0 else 'less'} than"
         size = size if abs(gain) >= NOTICEABLE else "the same as"
-        which = "the best simple policy" if kept in (NETWORK, PRICES) else "the best other simple one"
+        which = (
+            "the best simple policy" if kept in (NETWORK, PRICES) else "the best other simple one"
+        )
         sentences.append(f"That is {size} {which}, {other}.")
     if verdicts := comparison.requirements.get(kept):
         failed = [v.label for v in verdicts if not v.passed]
-        outcome = f"FAILS the requirement on {' and '.join(failed)}" if failed else "meets every requirement"
+        outcome = (
+            f"FAILS the requirement on {' and '.join(failed)}"
+            if failed
+            else "meets every requirement"
+        )
         sentences.append(f"In {runs_note(comparison.requirements)} it {outcome}.")
     return sentences
 
@@ -53,4 +59,6 @@ def limits(training: Training) -> str:
         f"{name} {f'{100 * gain:.1f} % more' if gain >= NOTICEABLE else 'nothing more'}"
         for name, gain in gains.items()
     ]
-    return f"The {tightest} limits this node most. At best, 10 % more would earn: {', '.join(each)}."
+    return (
+        f"The {tightest} limits this node most. At best, 10 % more would earn: {', '.join(each)}."
+    )

@@ -38,7 +38,9 @@ def action_map(policy: Policy, episode: Episode) -> Chart:
     if 0 < len(np.unique(size_bytes)) < FEW_VALUES:
         size_bytes += rng.uniform(-0.02, 0.02, len(shown)) * max(np.ptp(size_bytes), 10)
     series = [
-        Series(name.replace(":", " "), size_bytes[taken], priority[taken], look(n - 1) if n else MUTED)
+        Series(
+            name.replace(":", " "), size_bytes[taken], priority[taken], look(n - 1) if n else MUTED
+        )
         for n, name in enumerate(policy.scenario.actions)
         if (taken := action == n).any()
     ]

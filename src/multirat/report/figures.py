@@ -37,7 +37,9 @@ def figure_files(
             axes = figure.add_subplot(rows, columns, number, title=title)
             lines |= _draw(axes, chart)
             if categories:
-                axes.set_xticks(range(len(categories)), categories, rotation=45 * (len(categories) > 5))
+                axes.set_xticks(
+                    range(len(categories)), categories, rotation=45 * (len(categories) > 5)
+                )
         figure.legend(lines.values(), lines, loc="outside upper center", ncols=2 * columns)
         for kind, metadata in (("svg", {"Date": None}), ("png", {})):
             figure.savefig(file := io.BytesIO(), format=kind, dpi=160, metadata=metadata)
@@ -49,7 +51,12 @@ def _draw(axes: Axes, chart: Chart) -> dict[str, Any]:
     lines = {}
     for label, x, y, (colour, marker, dashes) in chart.series:
         if chart.is_scatter:
-            style: Any = {"linestyle": "", "marker": marker, "markersize": 2.6, "markeredgewidth": 0.6}
+            style: Any = {
+                "linestyle": "",
+                "marker": marker,
+                "markersize": 2.6,
+                "markeredgewidth": 0.6,
+            }
         else:
             marker = marker if 2 != len(x) <= MOST_MARKED_POINTS else ""
             style = {"linestyle": (0, dashes), "marker": marker, "markersize": 4, "linewidth": 1.3}

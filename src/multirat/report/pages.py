@@ -12,7 +12,9 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters["svg_url"] = lambda svg: "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+_TEMPLATES.filters["svg_url"] = lambda svg: (
+    "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+)
 _TEMPLATES.filters["unbroken"] = lambda text: text.replace(" %", "\N{NO-BREAK SPACE}%")
 
 

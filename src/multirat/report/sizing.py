@@ -19,16 +19,24 @@ def describe_sizing(sizing: "Sizing") -> list[str]:
     checked = ["", f"In {tables.runs_note(requirements)} that the search never saw:", *table]
     if not sizing.is_met:
         failed = [verdict for verdict in sizing.verdicts if not verdict.passed]
-        lines = [f"{scenario.name}: no policy was found that meets the requirements, even with ample energy and data."]
+        lines = [
+            f"{scenario.name}: no policy was found that meets the requirements, even with ample energy and data."
+        ]
         for verdict, cause in zip(failed, sizing.causes, strict=True):
             lines.append(f"  {verdict.label} fails: {cause}.")
         return lines + checked
     battery = scenario.battery
 
     def capacity(energy_j: float) -> str:
-        return f"{energy_j / battery.voltage_v / 3.6:,.0f} mAh" if battery.voltage_v else f"{energy_j:,.0f} J"
+        return (
+            f"{energy_j / battery.voltage_v / 3.6:,.0f} mAh"
+            if battery.voltage_v
+            else f"{energy_j:,.0f} J"
+        )
 
-    needed = capacity(sizing.capacity_j) if sizing.capacity_j else "none, as self-discharge empties any"
+    needed = (
+        capacity(sizing.capacity_j) if sizing.capacity_j else "none, as self-discharge empties any"
+    )
     lines = [
         f"{scenario.name} meets its requirements with {sizing.radio_energy_a_day_j:.3g} J a day for the "
         f"radios, and {scenario.overhead_a_day_j:.3g} J for the rest.",
@@ -41,7 +49,12 @@ def describe_sizing(sizing: "Sizing") -> list[str]:
             text += f", and needs a quota of {spell_quota(data.needed, data.unit)}"
             text += f" (it has {'only ' * (data.needed > data.given)}{spell_quota(data.given, data.unit)})"
         lines.append(f"  {name} in 30 days: {text}")
-    return [*lines, f"The policy is {sizing.policy.name}:", *(f"  {line}" for line in sizing.policy.describe()), *checked]
+    return [
+        *lines,
+        f"The policy is {sizing.policy.name}:",
+        *(f"  {line}" for line in sizing.policy.describe()),
+        *checked,
+    ]
 
 
 def sizing_figures(sizing: "Sizing") -> dict[str, bytes]:

@@ -24,7 +24,10 @@ def sweep_table(sweep: "Sweep") -> Table:
     means = sweep.mean_rewards()
     names = list(dict.fromkeys(name for own in means.values() for name in own if name != "bound"))
     rows = [
-        [*values, *(percent(own[n] / own["bound"] if n in own and own["bound"] else None) for n in names)]
+        [
+            *values,
+            *(percent(own[n] / own["bound"] if n in own and own["bound"] else None) for n in names),
+        ]
         for values, own in means.items()
     ]
     return Table([*(key.rpartition(".")[2] for key in sweep.keys), *names], rows)
@@ -53,7 +56,11 @@ def sweep_figures(sweep: "Sweep", name: str = "sweep") -> dict[str, bytes]:
 
 def reproduction_summary(found: "Reproduction") -> list[str]:
     best, means = found.largest_gain, found.sweep.mean_rewards()
-    room = max(own["bound"] / own["5g-first"] - 1 for key, own in means.items() if float(key[0].split()[0]) >= 90)
+    room = max(
+        own["bound"] / own["5g-first"] - 1
+        for key, own in means.items()
+        if float(key[0].split()[0]) >= 90
+    )
     return [
         f"The largest gain of the paper's method over 5G-first is {100 * best.gain:.1f} %, at a mean "
         f"interval of {best.interval} with a LoRa duty cycle of {best.duty_cycle}. The paper reports "

@@ -57,9 +57,13 @@ def ranked(comparison: Comparison) -> dict[str, Score]:
 
 def reward_table(comparison: Comparison, kept: str | None = None) -> Table:
     scores, bound = ranked(comparison), comparison.bound
-    rows = [["bound", _reward(bound, comparison.bound_interval, bound), percent(1 if bound else None)]]
+    rows = [
+        ["bound", _reward(bound, comparison.bound_interval, bound), percent(1 if bound else None)]
+    ]
     for name, score in scores.items():
-        rows.append([name, _reward(score.reward, score.interval, bound), percent(score.share_of_bound)])
+        rows.append(
+            [name, _reward(score.reward, score.interval, bound), percent(score.share_of_bound)]
+        )
     marked = 1 + list(scores).index(kept) if kept else None
     return Table(["policy", "reward a day (95 %)", "of bound"], rows, marked)
 
@@ -68,7 +72,10 @@ def usage_table(comparison: Comparison, kept: str | None = None) -> Table:
     """Where the packets went, and how much of each budget that took."""
     scores = ranked(comparison)
     radios = next(iter(scores.values())).radios
-    fates = ["dropped", *(f for f in ("lost", "waiting") if any(s.fates[f] for s in scores.values()))]
+    fates = [
+        "dropped",
+        *(f for f in ("lost", "waiting") if any(s.fates[f] for s in scores.values())),
+    ]
     quotas = [name for name, use in radios.items() if use.quota_share is not None]
     rows = [
         [name]
@@ -85,7 +92,14 @@ def usage_table(comparison: Comparison, kept: str | None = None) -> Table:
 
 def service_table(comparison: Comparison, names: Sequence[str]) -> Table:
     rows = [
-        [band, name, f"{got.packets:,}", percent(got.delivered), _duration(got.mean_delay_s), _duration(got.worst_delay_s)]
+        [
+            band,
+            name,
+            f"{got.packets:,}",
+            percent(got.delivered),
+            _duration(got.mean_delay_s),
+            _duration(got.worst_delay_s),
+        ]
         for band in reversed(comparison.policies[names[0]].by_priority)
         for name in names
         if (got := comparison.policies[name].by_priority[band]).packets
@@ -95,7 +109,12 @@ def service_table(comparison: Comparison, names: Sequence[str]) -> Table:
 
 def monthly_table(score: Score) -> Table:
     rows = [
-        [name, spell_quota(use.used_a_month, use.unit), percent(use.quota_share, 0), f"{use.messages_a_day:,.1f}"]
+        [
+            name,
+            spell_quota(use.used_a_month, use.unit),
+            percent(use.quota_share, 0),
+            f"{use.messages_a_day:,.1f}",
+        ]
         for name, use in score.radios.items()
     ]
     return Table(["radio", "used in 30 days", "of its quota", "messages a day"], rows)
@@ -115,7 +134,9 @@ def requirement_table(requirements: dict[str, list[Verdict]]) -> Table:
         for name, verdicts in requirements.items()
         for verdict in verdicts
     ]
-    return Table(["policy", "requirement", "needs", "got", "packets", "worst delay", "result"], rows)
+    return Table(
+        ["policy", "requirement", "needs", "got", "packets", "worst delay", "result"], rows
+    )
 
 
 def runs_note(requirements: dict[str, list[Verdict]]) -> str:

@@ -36,7 +36,9 @@ def cause(scenario: Scenario, runs: list[Episode], verdict: Verdict) -> str:
     if deadline_s:
         limit = spell_duration(deadline_s)
         blocked[f"take over {limit} on even the quickest radio"] = best_s > deadline_s
-        blocked[f"come while no link is up that could deliver within {limit}"] = found_s > deadline_s
+        blocked[f"come while no link is up that could deliver within {limit}"] = (
+            found_s > deadline_s
+        )
     elif not source.must_deliver:
         blocked["come while no link can take them, and only must_deliver packets wait"] = wait_s > 0
     for what, packets in blocked.items():

@@ -66,7 +66,9 @@ class Search:
 
     def __post_init__(self) -> None:
         self.scenario, self.runs = self.days.scenario, long_runs(self.days, self.seed, Use.SEARCH)
-        self.quotas = {n: radio.quota.amount for n, radio in self.scenario.radios.items() if radio.quota}
+        self.quotas = {
+            n: radio.quota.amount for n, radio in self.scenario.radios.items() if radio.quota
+        }
         self._trainings = 0
 
     def plenty(self, of_data: bool) -> Budgets:
@@ -75,7 +77,9 @@ class Search:
         energy_j, quotas = self.scenario.daily_energy_j, {}
         for name, radio in self.scenario.radios.items():
             for link in radio.links:
-                energy_j = max(energy_j, packets * link.energy_j(min(size_bytes, link.max_payload_bytes)))
+                energy_j = max(
+                    energy_j, packets * link.energy_j(min(size_bytes, link.max_payload_bytes))
+                )
             if radio.quota:
                 framed_bytes, step = size_bytes + radio.overhead_bytes, radio.billing_increment
                 airtime_s = max(link.airtime_s(size_bytes) for link in radio.links)
@@ -96,7 +100,9 @@ class Search:
         self._trainings += 1
         node, stage = with_budgets(self.scenario, budgets), f"training policy {self._trainings}"
         settings = Settings(seed=self.seed, effort=EFFORT)
-        methods = Contest(self.days.on(node), settings, lambda _, share: self.progress(stage, share)).run()
+        methods = Contest(
+            self.days.on(node), settings, lambda _, share: self.progress(stage, share)
+        ).run()
         methods |= {f"{name}-batches": hold_first(node, name) for name in node.holders}
         return [Policy(name, node, method) for name, method in methods.items() if name != "random"]
 
@@ -120,7 +126,9 @@ class Search:
         return best, budgets
 
     def _lower_energy(self, policy: Policy, budgets: Budgets) -> Budgets:
-        energy_j = least(lambda j: self.meets(policy, budgets._replace(energy_j=j)), budgets.energy_j)
+        energy_j = least(
+            lambda j: self.meets(policy, budgets._replace(energy_j=j)), budgets.energy_j
+        )
         return budgets._replace(energy_j=energy_j)
 
     def least_quota(self, policy: Policy, budgets: Budgets, radio: str) -> Budgets:
@@ -129,4 +137,6 @@ class Search:
 
         if self.meets(policy, granted(0.0)):
             return granted(0.0)
-        return granted(least(lambda amount: self.meets(policy, granted(amount)), budgets.quotas[radio]))
+        return granted(
+            least(lambda amount: self.meets(policy, granted(amount)), budgets.quotas[radio])
+        )

@@ -67,7 +67,9 @@ class DrawnDays:
     @property
     def is_steady(self) -> bool:
         return not any(
-            source.burst or source.hourly_profile or source.packets_a_day < source.peak_packets_a_day
+            source.burst
+            or source.hourly_profile
+            or source.packets_a_day < source.peak_packets_a_day
             for source in self.scenario.traffic.sources.values()
         )
 

@@ -25,7 +25,9 @@ class Episode:
     def __post_init__(self) -> None:
         # Compiled code reads these by address.
         object.__setattr__(self, "packets", np.ascontiguousarray(self.packets, PACKET))
-        object.__setattr__(self, "link_changes", np.ascontiguousarray(self.link_changes, LINK_CHANGE))
+        object.__setattr__(
+            self, "link_changes", np.ascontiguousarray(self.link_changes, LINK_CHANGE)
+        )
 
 
 def make_packets(

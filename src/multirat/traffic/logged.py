@@ -94,7 +94,9 @@ def with_logged_rate(scenario: Scenario, log: Log) -> Scenario:
     """Set energy aside for as many readings as the log has, not as the scenario has."""
     if scenario.traffic.readings_a_day is not None or not scenario.traffic.reading_energy_a_day_j:
         return scenario
-    return load_scenario(scenario, {"traffic.readings_a_day": round(log.summary.packets / log.summary.days, 3)})
+    return load_scenario(
+        scenario, {"traffic.readings_a_day": round(log.summary.packets / log.summary.days, 3)}
+    )
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,13 @@ SAMPLE_PACKETS, VALIDATION_PACKETS = 30_000, 200_000
 
 def baseline_names(scenario: Scenario) -> list[str]:
     """From the simplest to the most elaborate."""
-    return [*(f"{name}-first" for name in scenario.radios), "priority-split", RULE, PRICES, "random"]
+    return [
+        *(f"{name}-first" for name in scenario.radios),
+        "priority-split",
+        RULE,
+        PRICES,
+        "random",
+    ]
 
 
 @dataclass
@@ -39,7 +45,9 @@ class Contest:
 
     @cached_property
     def _sample(self) -> list[Episode]:
-        return draw_about(self.days, random_stream(self.settings.seed, Use.TRAINING), SAMPLE_PACKETS)
+        return draw_about(
+            self.days, random_stream(self.settings.seed, Use.TRAINING), SAMPLE_PACKETS
+        )
 
     @cached_property
     def _scales(self) -> Scales:
@@ -54,7 +62,9 @@ class Contest:
         if name == RULE:
             rng = random_stream(self.settings.seed, Use.TRAINING, 1)
             stage = "tuning the rule"
-            return tune_rule(self.days, rng, self.settings.effort, lambda x: self.progress(stage, x))
+            return tune_rule(
+                self.days, rng, self.settings.effort, lambda x: self.progress(stage, x)
+            )
         if name == PRICES:
             return PricePolicy.at(self._prices, self._scales)
         if name == "priority-split":
@@ -71,7 +81,9 @@ class Contest:
             if name != "random":  # a yardstick only: it cannot be exported
                 self.selection.enter(name, methods[name])
         rng = random_stream(self.settings.seed, Use.TRAINING, 2)
-        trainer = Trainer(NETWORK, self.days, self.settings, rng, self.selection, self.history, self.progress)
+        trainer = Trainer(
+            NETWORK, self.days, self.settings, rng, self.selection, self.history, self.progress
+        )
         if self.settings.method == "paper":
             trainer.train_as_the_paper(self._scales)
         else:

@@ -64,27 +64,37 @@ class Trainer:
 
     def train_as_the_paper(self, scales: Scales) -> None:
         self._begin(self.settings.iterations or PAPERS_ITERATIONS, POPULATION)
-        lineage = _Lineage(self, starts.as_the_paper(self.days, scales, self.rng), self.history.population)
+        lineage = _Lineage(
+            self, starts.as_the_paper(self.days, scales, self.rng), self.history.population
+        )
         for iteration in range(self.history.iterations):
             self._iterate(lineage, iteration, [self.days.draw(self.rng)])
         self._finish(lineage)
 
     def train(self, scales: Scales, prices: Prices) -> None:
         scenario, settings = self.days.scenario, self.settings
-        holds, episode_packets = bool(scenario.holders), self.days.packets_a_day * scenario.episode_days
+        holds, episode_packets = (
+            bool(scenario.holders),
+            self.days.packets_a_day * scenario.episode_days,
+        )
         # Where days differ, a candidate that is judged on one learns that day's luck.
         packets = max(3000 if self.days.is_steady else 8000, episode_packets)
         decisions = settings.effort * (DECISIONS_WITH_HOLDING if holds else DECISIONS)
         decisions *= 1 if self.days.is_steady or holds else 4
         decisions /= step_cost(scenario) * (1.5 if scenario.episode_days > 1 else 1)
-        iterations = np.clip(decisions / (POPULATION * packets), LEAST_ITERATIONS, MOST_ITERATIONS * settings.effort)
+        iterations = np.clip(
+            decisions / (POPULATION * packets), LEAST_ITERATIONS, MOST_ITERATIONS * settings.effort
+        )
         self._begin(settings.iterations or int(iterations), POPULATION)
 
         makers = [starts.from_prices, *[starts.from_batches] * holds]
         networks = [make(self.days, scales, prices, self.rng) for make in makers]
         lineages = [_Lineage(self, network, self.history.population) for network in networks]
         for iteration in range(self.history.iterations):
-            share, episodes = iteration / self.history.iterations, draw_about(self.days, self.rng, packets)
+            share, episodes = (
+                iteration / self.history.iterations,
+                draw_about(self.days, self.rng, packets),
+            )
             if share >= TRIAL_SHARE and len(lineages) > 1:
                 first, second = (self._validate(lineage, iteration) for lineage in lineages)
                 lineages = [lineages[beats(second, first)]]
@@ -96,7 +106,10 @@ class Trainer:
         self._finish(lineages[-1])
 
     def _begin(self, iterations: int, population: int) -> None:
-        self.history.iterations, self.history.population = iterations, self.settings.population or population
+        self.history.iterations, self.history.population = (
+            iterations,
+            self.settings.population or population,
+        )
         self._started_s = time.perf_counter()
 
     def _iterate(self, lineage: _Lineage, iteration: int, episodes: list[Episode]) -> None:
@@ -121,4 +134,6 @@ class Trainer:
         history.seconds = time.perf_counter() - self._started_s
         history.mean_rewards, history.checkpoints = lineage.mean_rewards, list(lineage.standings)
         history.validation_rewards = [standing.reward for standing in lineage.standings.values()]
-        history.validation_levels = {name: own.reward for name, (_, own) in self.selection.entries.items()}
+        history.validation_levels = {
+            name: own.reward for name, (_, own) in self.selection.entries.items()
+        }

@@ -54,7 +54,9 @@ class CrossEntropy:
         self.mean, self._spread, self._population, self._rng = mean, spread, population, rng
 
     def ask(self) -> Rows:
-        self._candidates = self._rng.normal(self.mean, self._spread, (self._population, len(self.mean)))
+        self._candidates = self._rng.normal(
+            self.mean, self._spread, (self._population, len(self.mean))
+        )
         return self._candidates
 
     def tell(self, scores: Rows) -> None:

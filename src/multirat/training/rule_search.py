@@ -30,7 +30,9 @@ def tune_rule(
 
     long_episodes = max(days.packets_a_day * scenario.episode_days / 6000, 1)
     starts = (32 if scenario.holders else 3) * effort / long_episodes / step_cost(scenario)
-    searches = [CrossEntropy(*space.start(rng), POPULATION, rng) for _ in range(max(int(starts), 2))]
+    searches = [
+        CrossEntropy(*space.start(rng), POPULATION, rng) for _ in range(max(int(starts), 2))
+    ]
     for half, (generations, packets) in enumerate((FIRST_ROUND, LAST_ROUND)):
         for generation in range(generations):
             candidates = space.parameters(np.vstack([search.ask() for search in searches]))

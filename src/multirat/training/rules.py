@@ -28,7 +28,9 @@ class RuleSpace:
 
     def __init__(self, scenario: Scenario, episodes: Sequence[Episode]) -> None:
         self._actions = actions = scenario.actions
-        self._priorities = np.sort(np.concatenate([[0], *(e.packets["priority"] for e in episodes)]))
+        self._priorities = np.sort(
+            np.concatenate([[0], *(e.packets["priority"] for e in episodes)])
+        )
         levels = np.unique(self._priorities[1:])
         self._levels = np.append(0, levels[1:]) if len(levels) <= MOST_LEVELS else None
         self._tiers = TUNED_TIERS if self._levels is None else len(self._levels)

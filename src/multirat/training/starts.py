@@ -42,7 +42,9 @@ def from_batches(days: Days, scales: Scales, prices: Prices, rng: np.random.Gene
     kept_s = fading_s * -math.expm1(-prices.batch_s / fading_s)
     batch = scales.mean_priority * max(kept_s / scales.mean_interval_s, 1)
     costs = price_inputs(scenario, scales.top_reward)[1::2]
-    values = [Input(Quantity.OUTBOX_VALUE, radios.index(n), batch, False, 3, -3) for n in scenario.holders]
+    values = [
+        Input(Quantity.OUTBOX_VALUE, radios.index(n), batch, False, 3, -3) for n in scenario.holders
+    ]
     network = _blank(days, scales, prices, costs + values)
     *hidden, outputs = network.tables(parameters := network.parameters)
     _randomise(hidden, rng)
@@ -51,14 +53,19 @@ def from_batches(days: Days, scales: Scales, prices: Prices, rng: np.random.Gene
         outputs[[send, hold], 0] = 1.0
         outputs[send, 1 + network.senses.inputs.index(value)] = 2.0
     # Steady traffic sets off the send by itself. After a burst only a timer can.
-    outputs[len(scenario.actions) :, 0] = 2.5 if days.is_steady else [1.5] * len(values) + [0.0] * len(values)
+    outputs[len(scenario.actions) :, 0] = (
+        2.5 if days.is_steady else [1.5] * len(values) + [0.0] * len(values)
+    )
     return network.with_parameters(parameters)
 
 
 def _blank(days: Days, scales: Scales, prices: Prices, extra: list[Input]) -> Network:
     """Every input adds noise to the search, so those that can tell little are left out."""
     scenario = days.scenario
-    amounts = [radio.quota.amount / radio.quota_days if radio.quota else 0 for radio in scenario.radios.values()]
+    amounts = [
+        radio.quota.amount / radio.quota_days if radio.quota else 0
+        for radio in scenario.radios.values()
+    ]
     worths = np.multiply(amounts, prices.quotas)
     is_slack = worths < 1e-4 * (worths.sum() + prices.a_joule * scenario.daily_energy_j)
 
@@ -73,7 +80,9 @@ def _blank(days: Days, scales: Scales, prices: Prices, extra: list[Input]) -> Ne
 
     senses = full_senses(scenario, scales)
     inputs = [*filter(tells, senses.inputs), *extra]
-    senses = senses._replace(inputs=inputs, price_a_joule=prices.a_joule, quota_prices=prices.quotas)
+    senses = senses._replace(
+        inputs=inputs, price_a_joule=prices.a_joule, quota_prices=prices.quotas
+    )
     hidden = HIDDEN if scenario.training.hidden is None else scenario.training.hidden
     return Network.zeros(scenario, senses, hidden, skips=True)
 
