@@ -63,7 +63,7 @@ def brute_force(scenario, episode, holds_s=(0, 2, 1e6), limit=1500):
     return best
 
 
-@pytest.mark.parametrize("features", [set(), {"hold"}, {"hold", "tail"}, {"tail"}, None], ids=str)
+@pytest.mark.parametrize("features", [[], ["hold"], ["hold", "tail"], ["tail"], None], ids=str)
 def test_on_tiny_days_the_bound_is_at_least_the_optimum(features):
     shares = []
     for seed in range(40):

@@ -4,8 +4,9 @@ Each name is imported on first use, so that `multirat --help` need not load Numb
 """
 
 import importlib
-import sys
 from typing import TYPE_CHECKING, Any
+
+from multirat.registration import register_environment
 
 __version__ = "0.1.0"
 
@@ -84,8 +85,4 @@ def __dir__() -> list[str]:
     return __all__
 
 
-# `gymnasium.make("multirat:multirat/Node-v0")` imports this package to find the environment.
-if (_gymnasium := sys.modules.get("gymnasium")) and hasattr(_gymnasium, "register"):
-    _gymnasium.register(
-        "multirat/Node-v0", "multirat.gym:NodeEnv", vector_entry_point="multirat.gym:NodeVectorEnv"
-    )
+register_environment()

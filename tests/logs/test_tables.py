@@ -192,9 +192,9 @@ def test_what_is_unclear_is_refused_with_the_option_that_settles_it(read, text, 
         ("", "is empty"),
         ("time,size\n", "no packets"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
-        (gzip.compress(CLEAN.encode() * 99)[:-12] + bytes(4), "cannot be read"),
+        (gzip.compress(CLEAN.encode() * 99, mtime=0)[:-12] + bytes(4), "cannot be read"),
         ('[{"time": 1}, {"ti', "cannot be read"),
-        (gzip.compress(b"time\n1\n")[:-4] + b"\xff" * 4, "past the limit"),
+        (gzip.compress(b"time\n1\n", mtime=0)[:-4] + b"\xff" * 4, "past the limit"),
     ],
 )
 def test_unreadable_files_are_named(read, content, message):

@@ -15,7 +15,7 @@ from multirat.evaluation.players import Policies, resolve_all
 from multirat.evaluation.what_if import WhatIf, budget_gains, what_ifs
 from multirat.files import write_set
 from multirat.jobs.days import Traffic, fingerprint, training_traffic
-from multirat.jobs.evaluate import score_on_test_days
+from multirat.jobs.evaluate import MAX_DAYS, score_on_test_days
 from multirat.logs import LogOptions, LogSource
 from multirat.policies import Method, Policy
 from multirat.progress import Progress, quietly
@@ -23,7 +23,7 @@ from multirat.scenario import ScenarioLike, load_scenario
 from multirat.traffic.episode import Episode
 from multirat.training.contest import NETWORK, RULE, Contest, baseline_names
 from multirat.training.evolution import History
-from multirat.training.settings import MethodName, Settings
+from multirat.training.settings import MethodName, Settings, check_range
 
 FILES = ("policy.json", "results.json", "report.html")
 WHAT_IF_PACKETS = 40_000
@@ -122,6 +122,7 @@ def train_on(
     progress: Progress = quietly,
 ) -> Training:
     scenario, contest = traffic.days.scenario, Contest(traffic.days, settings, progress)
+    check_range("days", days, 1, MAX_DAYS)
     given = resolve_all(policies, scenario, [*baseline_names(scenario), NETWORK])
     try:
         methods = contest.run()

@@ -23,6 +23,8 @@ class Step(Stored):
     def describe(self) -> str:
         verb, _, radio = self.action.partition(":")
         text = {"drop": "drop", "send": f"send by {radio}", "hold": f"hold for {radio}"}[verb]
+        if verb == "drop":
+            return text
         conditions = []
         if self.within_s is not None and verb == "hold":
             text += f" up to {spell_duration(self.within_s)}"
