@@ -55,7 +55,11 @@ def measure(targets, label, policy, folder):
     targets.at_least(f"{label}: the C's reward", share, 99.8 if is_limited else 99.5, "%")
     targets.at_most(f"  decisions refused, of {score.packets:,}", score.refused, 0)
     flash_bytes, state_bytes, stack_bytes, instructions = on_cortex(policy, folder)
-    figures = {"flash": (flash_bytes, 4000), "state": (state_bytes, 128), "stack": (stack_bytes, 256)}
+    figures = {
+        "flash": (flash_bytes, 4000),
+        "state": (state_bytes, 128),
+        "stack": (stack_bytes, 256),
+    }
     for name, (value, most) in (figures | {"instructions": (instructions.max(), 10_000)}).items():
         if is_limited:
             targets.at_most(f"  {name}", value, most)
@@ -68,9 +72,13 @@ with Targets() as targets, tempfile.TemporaryDirectory() as name:
     policy = multirat.train("paper", method="paper").policy
     flash_bytes, instructions = measure(targets, "the paper's network", policy, Path(name))
     their_bytes, their_instructions = by_emlearn(policy.method, Path(name))
-    label = f"  emlearn's {their_instructions:,.0f} instructions over our mean of {instructions:,.0f}"
+    label = (
+        f"  emlearn's {their_instructions:,.0f} instructions over our mean of {instructions:,.0f}"
+    )
     targets.at_least(label, their_instructions / instructions, 5, "x")
-    targets.at_least(f"  its {their_bytes:,} B of flash over ours", their_bytes / flash_bytes, 2, "x")
+    targets.at_least(
+        f"  its {their_bytes:,} B of flash over ours", their_bytes / flash_bytes, 2, "x"
+    )
     for preset in multirat.preset_names():
         contenders = multirat.train(preset).contenders
         for kind in ("network", "rule", "prices"):

@@ -46,8 +46,12 @@ def wildlife_camera(targets):
     monthly = multirat.train("wildlife-camera")
     keys = {"radios.iridium.monthly_quota": None, "radios.iridium.daily_quota": "166 B"}
     split = multirat.load_scenario("wildlife-camera", keys | {"training.episode": "30 d"})
-    rewards = [t.comparison.policies[t.policy.name].reward for t in (monthly, multirat.train(split))]
-    targets.at_least("wildlife-camera: monthly over daily credits", rewards[0] / rewards[1], 1.2, "x")
+    rewards = [
+        t.comparison.policies[t.policy.name].reward for t in (monthly, multirat.train(split))
+    ]
+    targets.at_least(
+        "wildlife-camera: monthly over daily credits", rewards[0] / rewards[1], 1.2, "x"
+    )
 
     program, parameters = monthly.policy.runnable()
     simulator, most_bytes = Simulator(monthly.policy.scenario, program), 0.0

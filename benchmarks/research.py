@@ -36,7 +36,10 @@ def gym(targets):
     for scenario in ("paper", "field"):
         for count, steps, target in ((None, 100_000, 1), (1024, 9000, 2)):
             if count:
-                envs = [gymnasium.make_vec(NODE, count, scenario=scenario), gymnasium.make_vec(CARTPOLE, count)]
+                envs = [
+                    gymnasium.make_vec(NODE, count, scenario=scenario),
+                    gymnasium.make_vec(CARTPOLE, count),
+                ]
             else:
                 envs = [gymnasium.make(NODE, scenario=scenario), gymnasium.make(CARTPOLE)]
             rounds = [[steps_a_second(env, steps, count) for env in envs] for _ in range(5)]
@@ -51,7 +54,9 @@ def sweep(targets):
         inside_s = sum(json.loads(p.read_text())["seconds"] for p in Path(out).glob("points/*"))
 
     scenarios = [
-        multirat.load_scenario("paper", {"traffic.mean_interval": interval, "radios.5g.power": power})
+        multirat.load_scenario(
+            "paper", {"traffic.mean_interval": interval, "radios.5g.power": power}
+        )
         for interval in GRID[0].split("=")[2].split(",")
         for power in GRID[1].split("=")[2].split(",")
     ]
@@ -62,7 +67,12 @@ def sweep(targets):
     alone_s = time.perf_counter() - started
     targets.note("20 trainings in a warm process, one after another on all cores", alone_s, "s")
     targets.note("their time inside the sweep's workers, summed", inside_s, "s")
-    targets.at_most(f"the sweep command ({whole.seconds:.1f} s) over the first", whole.seconds / alone_s, 1.1, "x")
+    targets.at_most(
+        f"the sweep command ({whole.seconds:.1f} s) over the first",
+        whole.seconds / alone_s,
+        1.1,
+        "x",
+    )
 
 
 def reproduce(targets):

@@ -61,7 +61,9 @@ with Targets() as targets:
         first = train("paper", NUMBA_CACHE_DIR=cache)
         targets.at_most("compiling on the first run", first.seconds - whole_s, 20, "s")
         targets.at_most("the first run's memory", first.peak_mb, 500, "MB")
-    targets.at_most("--help", median(run([*MULTIRAT, "--help"]).seconds for _ in range(9)), 0.3, "s")
+    targets.at_most(
+        "--help", median(run([*MULTIRAT, "--help"]).seconds for _ in range(9)), 0.3, "s"
+    )
     targets.at_most("Ctrl-C", seconds_to_stop("paper"), 1, "s")
     heavy = "--set=traffic.mean_interval=3s"
     targets.at_most("Ctrl-C, heavy", seconds_to_stop("paper", heavy, "--population=4096"), 1, "s")
@@ -82,4 +84,6 @@ with Targets() as targets:
             started = time.perf_counter()
             training.save(out)
             targets.at_most("  of which the report", time.perf_counter() - started, 2, "s")
-            targets.at_most("  its size", (Path(out) / "report.html").stat().st_size / 1e3, 1000, "kB")
+            targets.at_most(
+                "  its size", (Path(out) / "report.html").stat().st_size / 1e3, 1000, "kB"
+            )

@@ -1,7 +1,7 @@
 """Train Stable-Baselines3's PPO on the paper's node, and score it beside multirat's own policy.
 
-    pip install ".[gym]" stable-baselines3
-    python examples/ppo.py
+pip install ".[gym]" stable-baselines3
+python examples/ppo.py
 """
 
 import time

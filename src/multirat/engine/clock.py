@@ -7,7 +7,7 @@ from multirat.engine.budgets import renew
 from multirat.engine.jit import inlined, routine
 from multirat.engine.lanes import Lanes, Mask, bits, each, halved, maximum, minimum, where
 from multirat.engine.state import Budget, Node, Offer, RadioState, Track
-from multirat.engine.structs import lane_of
+from multirat.engine.structs import lane_of, prefetch
 from multirat.engine.world import Allowance, RadioSpec, World
 from multirat.scenario import DAY_S
 
@@ -178,6 +178,7 @@ def _offer_new_packet(world: World, track: Track, offer: Offer) -> float:
     number = track.next_packet
     _offer(world, track, number, offer)
     track.next_packet = number + 1
+    prefetch(track.run.packets[number + 4])  # with many nodes the processor cannot follow them all
     return track.run.packets[number + 1].time_s if number + 1 < track.run.packet_count else inf
 
 

@@ -33,12 +33,14 @@ class Vector(types.Type):  # type: ignore[misc]
 
 DOUBLES = Vector(types.float64, ir.DoubleType())
 SINGLES = Vector(types.float32, ir.FloatType())
+BYTES = Vector(types.uint8, ir.IntType(8))
 MASK = Vector(types.boolean, ir.IntType(1))
 register_model(Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.llvm))
 
 Lanes: TypeAlias = Annotated[Any, DOUBLES]  # the node: float32 cannot hold a time of day
 Singles: TypeAlias = Annotated[Any, SINGLES]  # the network
 Mask: TypeAlias = Annotated[Any, MASK]
+Booleans: TypeAlias = Annotated[Any, BYTES]  # a mask as NumPy stores it
 
 
 def to_vector(context: Any, builder: Any, value: Any, given: Any, wanted: Vector) -> Any:
@@ -156,6 +158,8 @@ def _two_to_the(whole: Lanes) -> Lanes: ...
 def narrow(value: Lanes) -> Singles: ...
 @_primitive(lambda builder, value: builder.fpext(value, DOUBLES.llvm), DOUBLES)
 def widen(value: Singles) -> Lanes: ...
+@_primitive(lambda builder, mask: builder.zext(mask, BYTES.llvm), BYTES)
+def booleans(mask: Mask) -> Booleans: ...
 @_primitive(_bits, types.int64)
 def bits(mask: Mask) -> Any:
     """Lane n as bit n, so it is true if any lane is."""

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import wait
+from concurrent.futures import Future, wait
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -144,17 +144,9 @@ def write_totals(world: World, node: Node, lane: int, totals: Totals) -> None:
         totals.on_time[source] = track.on_time[source]
 
 
-def describe_run(episode: Episode) -> tuple[int, ...]:
+def describe_run(packets: Memory, changes: Memory, days: int, luck: int) -> tuple[int, ...]:
     """The fields of a `Run` that come from its episode."""
-    packets, changes = episode.packets, episode.link_changes
-    return (
-        address(packets),
-        len(packets),
-        address(changes),
-        len(changes),
-        episode.days,
-        episode.luck,
-    )
+    return address(packets), len(packets), address(changes), len(changes), days, luck
 
 
 class Outcome(NamedTuple):
@@ -217,7 +209,16 @@ class Simulator:
             raise ValueError(f"expected {self._program.parameter_count} parameters")
         self._candidates = np.ascontiguousarray(candidates, np.float32)
         owned = [address(ledger) for ledger in ledgers] or [0] * len(episodes)
-        rows = [(*describe_run(e), owned[n], bool(ledgers), n, 0) for n, e in enumerate(episodes)]
+        rows = [
+            (
+                *describe_run(e.packets, e.link_changes, e.days, e.luck),
+                owned[n],
+                bool(ledgers),
+                n,
+                0,
+            )
+            for n, e in enumerate(episodes)
+        ]
         runs = np.array(rows, np.int64)[:, None].repeat(len(candidates), axis=1)
         runs[:, :, -1] = np.arange(len(candidates))
         self._runs, self._totals = runs, np.zeros(runs.shape[:2], Totals.dtype)
@@ -241,7 +242,7 @@ class Simulator:
 
         own, *others = self._addresses[: -(-self._totals.size // LANES)] or self._addresses[:1]
         _work(own, 0)  # compile here, where Ctrl-C is seen
-        helpers = []
+        helpers: list[Future[None]] = []
         try:
             helpers.extend(parallel.pool().submit(work, other) for other in others)
             work(own)

@@ -170,8 +170,6 @@ class Node(Struct):
     offer: Offer
     radios: Annotated[Array[RadioState], MAX_RADIOS]
     backlogs: Annotated[Array[Backlog], MAX_SOURCES]
-    chosen_action: Lanes
-    chosen_hold_s: Lanes
     scratch: Message
     found_air: Air
     tracks: Annotated[Array[Track], LANES]

@@ -10,15 +10,26 @@ from multirat.engine.actions import act
 from multirat.engine.clock import advance, start
 from multirat.engine.inputs import observe, track_rates
 from multirat.engine.jit import inlined, kernel
-from multirat.engine.lanes import LANES, Singles, bits, each, spread, where
+from multirat.engine.lanes import (
+    LANES,
+    Booleans,
+    Lanes,
+    Singles,
+    bits,
+    booleans,
+    each,
+    floor,
+    spread,
+    where,
+)
 from multirat.engine.offers import weigh_options
 from multirat.engine.program import Kind, Program, ProgramSpec, Senses
 from multirat.engine.rollout import Outcome, Totals, describe_run, write_totals
 from multirat.engine.state import Entry, Node
-from multirat.engine.structs import Array, Memory, Struct, address, aligned_zeros, fill, lane_of
+from multirat.engine.structs import Array, Memory, Struct, address, aligned_zeros, fill
 from multirat.engine.world import World, build_world
 from multirat.scenario import Scenario
-from multirat.traffic.episode import Episode
+from multirat.traffic.episode import PACKET, Episode
 
 Flag: TypeAlias = Annotated[bool, types.uint8]
 
@@ -43,11 +54,11 @@ class Fleet(Struct):
     nodes: Array[Node]
     groups: int
     units: Array[Singles]
-    choices: Array[int]
+    choices: Array[Lanes]
     restarts: Array[Flag]
     observations: Array[Singles]  # input by input, so that lanes are stored whole
-    allowed: Array[Flag]
-    rewards: Array[float]
+    allowed: Array[Booleans]
+    rewards: Array[Lanes]
     ended: Array[Flag]
     totals: Array[Totals]
 
@@ -60,16 +71,14 @@ def _step(fleet_address: int) -> int:
     """Returns how many nodes have ended, or -1 with nothing done if a choice is off the menu."""
     fleet = _fleet_at(fleet_address)
     world, program, units, ended = fleet.world[0], fleet.program[0], fleet.units, 0
-    choices, length = fleet.choices, fleet.menu_length
-    is_valid = True
-    for index in range(fleet.groups * LANES):
-        is_valid &= (choices[index] >= 0) & (choices[index] < length)
-    if not is_valid:
-        return -1
+    for group in range(fleet.groups):
+        choice = fleet.choices[group]
+        if bits(~((choice >= 0.0) & (choice < fleet.menu_length) & (choice == floor(choice)))):
+            return -1
     for group in range(fleet.groups):
         node, first = fleet.nodes[group], group * LANES
         before = node.reward
-        _take_choices(fleet, node, first)
+        _take_choices(fleet, node, fleet.choices[group])
         for lane in each(~node.active):
             if fleet.restarts[first + lane]:
                 start(world, node, lane)
@@ -81,18 +90,13 @@ def _step(fleet_address: int) -> int:
 
         for item in range(program.input_count):
             fleet.observations[item * fleet.groups + group] = units[item]
-        earned, rewards, flags = node.reward - before, fleet.rewards, fleet.allowed
-        for lane in range(LANES):
-            rewards[first + lane] = earned[lane]
-        for entry in range(length):
-            allowed, row = (
-                bits(node.allowed[fleet.menu[entry].action]),
-                entry * fleet.groups * LANES,
-            )
-            for lane in range(LANES):
-                flags[row + first + lane] = allowed >> lane & 1
+        fleet.rewards[group] = node.reward - before
+        for entry in range(fleet.menu_length):
+            allowed = node.allowed[fleet.menu[entry].action]
+            # A mask with nothing allowed breaks samplers.
+            allowed = allowed if entry else allowed | ~node.active
+            fleet.allowed[entry * fleet.groups + group] = booleans(allowed)
         for lane in each(~node.active):
-            flags[first + lane] = True  # a mask with nothing allowed breaks samplers
             if node.tracks[lane].run.days and not fleet.restarts[first + lane]:
                 fleet.ended[first + lane], ended = True, ended + 1
                 write_totals(world, node, lane, fleet.totals[first + lane])
@@ -100,16 +104,16 @@ def _step(fleet_address: int) -> int:
 
 
 @inlined
-def _take_choices(fleet: Fleet, node: Node, first: int) -> None:
+def _take_choices(fleet: Fleet, node: Node, choice: Lanes) -> None:
     """A choice that is not allowed becomes the first action that is."""
-    for lane in range(LANES):
-        entry, one = fleet.menu[fleet.choices[first + lane]], lane_of(node, lane)
-        one.chosen_action, one.chosen_hold_s = entry.action, entry.hold_s
-    wanted, action = node.chosen_action, spread(-1.0)
+    wanted, hold_s, action = spread(0.0), spread(0.0), spread(-1.0)
+    for entry in range(fleet.menu_length):
+        wanted = where(choice == entry, fleet.menu[entry].action, wanted)
+        hold_s = where(choice == entry, fleet.menu[entry].hold_s, hold_s)
     for number in range(fleet.world[0].action_count):
         takes_it = node.allowed[number] & ((wanted == number) | (action < 0.0))
         action = where(takes_it, number, action)
-    act(fleet.world[0], node, action, node.chosen_hold_s)
+    act(fleet.world[0], node, action, hold_s)
 
 
 class Stepper:
@@ -127,7 +131,8 @@ class Stepper:
         groups = -(-count // LANES)
         self._keeps_ledger = keeps_ledger or scenario.has_guarantees
         self._program = Program(Kind.NETWORK, np.arange(0), len(senses.inputs), senses)
-        self._runs: dict[int, tuple[Episode, Memory]] = {}  # kept alive for the kernel
+        self._runs: dict[int, tuple[Memory, ...]] = {}  # kept alive for the kernel
+        self._packets = np.empty((count, 0), PACKET)
         self._starting: list[int] = []
         self._parts = parts = {
             "world": build_world(scenario),
@@ -135,11 +140,11 @@ class Stepper:
             "menu": np.array(list(menu), ChoiceSpec.dtype),
             "nodes": Node.zeros(groups),
             "units": aligned_zeros(len(senses.inputs) * LANES, "f4"),
-            "choices": np.zeros(groups * LANES, np.int64),
+            "choices": aligned_zeros(groups * LANES, float),
             "restarts": np.zeros(groups * LANES, bool),
             "observations": aligned_zeros(len(senses.inputs) * groups * LANES, "f4"),
             "allowed": np.zeros(len(menu) * groups * LANES, bool),
-            "rewards": np.zeros(groups * LANES),
+            "rewards": aligned_zeros(groups * LANES, float),
             "ended": np.zeros(groups * LANES, bool),
             "totals": Totals.zeros(groups * LANES),
         }
@@ -151,7 +156,7 @@ class Stepper:
         fill(self.nodes, keeps_ledger=self._keeps_ledger, midnight_s=np.inf)
         fill(self.nodes, next_packet_s=np.inf, next_link_change_s=np.inf)
         self.nodes["radios"]["outbox"]["due_s"] = self.nodes["backlogs"]["ready_s"] = np.inf
-        self._tracks = self.nodes["tracks"]["run"]
+        self._tracks, self._active = self.nodes["tracks"]["run"], self.nodes["active"]
 
         self.choices, self.rewards = parts["choices"][:count], parts["rewards"][:count]
         self.ended, self.menu = parts["ended"][:count], parts["menu"]
@@ -160,11 +165,18 @@ class Stepper:
 
     def begin(self, index: int, episode: Episode) -> None:
         """In the next step, this node starts `episode` and its choice is ignored."""
-        ledger = np.zeros(len(episode.packets) * self._keeps_ledger, Entry.dtype)
+        count = len(episode.packets)
+        if count > self._packets.shape[1]:
+            # One block gets huge pages; a thousand small arrays would each miss the TLB.
+            self._packets = np.empty((len(self.choices), count * 9 // 8 | 1), PACKET)
+        packets, changes = self._packets[index, :count], episode.link_changes
+        packets.view(np.uint8)[:] = episode.packets.view(np.uint8)
+        ledger = np.zeros(count * self._keeps_ledger, Entry.dtype)
+        self._runs[index] = packets, changes, ledger
+        run = describe_run(packets, changes, episode.days, episode.luck)
         group, lane = divmod(index, LANES)
-        self._runs[index] = episode, ledger
-        self._tracks[group, lane] = (*describe_run(episode), address(ledger), 1, 0, 0)
-        self.nodes["active"][group] &= 0xFFFF ^ 1 << lane
+        self._tracks[group, lane] = (*run, address(ledger), 1, 0, 0)
+        self._active[group] &= 0xFFFF ^ 1 << lane
         self._parts["restarts"][index], self.ended[index] = True, False
         self._starting.append(index)
 
@@ -180,4 +192,4 @@ class Stepper:
 
     def outcome(self, index: int = 0) -> Outcome:
         """Of a node that has ended."""
-        return Outcome(self._parts["totals"][index : index + 1].copy(), [self._runs[index][1]])
+        return Outcome(self._parts["totals"][index : index + 1].copy(), [self._runs[index][-1]])

@@ -67,7 +67,7 @@ class _Slot(NamedTuple):
 class _Reference(types.Type):  # type: ignore[misc]
     """The address of a struct or of an array's items, perhaps moved along to one lane."""
 
-    def __init__(self, target: "type[Struct] | _Slot", one_lane: bool = False) -> None:
+    def __init__(self, target: Any, one_lane: bool = False) -> None:
         self.target, self.one_lane = target, one_lane
         name = f"[{target.kind}]" if isinstance(target, _Slot) else target.__name__
         super().__init__(f"{name}{'_lane' * one_lane}")
@@ -102,7 +102,8 @@ def aligned_zeros(count: int, dtype: Any) -> Memory:
     size = count * np.dtype(dtype).itemsize
     raw = np.zeros(size + CACHE_LINE_BYTES, np.uint8)
     skip = -address(raw) % CACHE_LINE_BYTES
-    return raw[skip : skip + size].view(dtype)
+    memory: Memory = raw[skip : skip + size].view(dtype)
+    return memory
 
 
 def address(memory: Memory) -> int:
@@ -156,6 +157,11 @@ def lane_of(struct: Item, lane: int) -> Item:
 
 def from_item(array: Array[Item], index: int) -> Array[Item]:
     """The same array, counted from `index` on."""
+    raise NotImplementedError
+
+
+def prefetch(struct: object) -> None:
+    """Start loading a struct into the cache. Its address need not be valid."""
     raise NotImplementedError
 
 
@@ -228,6 +234,15 @@ def _take_ticket(context: Any, builder: Any, _: Any, values: Any) -> Any:
     return builder.atomic_rmw("add", counter, cgutils.intp_t(1), "monotonic")
 
 
+def _prefetch(context: Any, builder: Any, _: Any, values: Any) -> Any:
+    arguments = [values[0], *map(cgutils.int32_t, (0, 2, 1))]  # to read, into the second level
+    signature = ir.FunctionType(ir.VoidType(), [value.type for value in arguments])
+    builder.call(
+        cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0"), arguments
+    )
+    return context.get_dummy_value()
+
+
 register_model(_Reference)(models.OpaqueModel)
 infer_getattr(_Fields)
 lower_getattr_generic(_Reference)(_get_field)
@@ -250,5 +265,7 @@ lower_builtin(from_item, _Reference, types.Integer)(
         builder, values[0], values[1], signature.args[0].target.dtype.itemsize
     )
 )
+type_callable(prefetch)(lambda _: lambda struct: numba.none)
+lower_builtin(prefetch, _Reference)(_prefetch)
 type_callable(take_ticket)(lambda _: lambda counter: types.int64)
 lower_builtin(take_ticket, _Reference)(_take_ticket)

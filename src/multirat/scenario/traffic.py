@@ -1,6 +1,7 @@
 """The [traffic] table: which packets come, and what each source is guaranteed."""
 
 import math
+from functools import cached_property
 from collections.abc import Mapping
 from typing import Any, Generic, Self, TypeVar
 
@@ -52,11 +53,11 @@ class Spread(Table, Generic[Number]):
             raise ValueError("give one weight for each value, not all of them zero")
         return self
 
-    @property
+    @cached_property
     def low(self) -> float:
         return min(self.values) if self.min is None else self.min
 
-    @property
+    @cached_property
     def high(self) -> float:
         return max(self.values) if self.max is None else self.max
 
@@ -109,6 +110,12 @@ class Source(Table):
         if "backlog" in self.model_fields_set and not self.must_deliver:
             raise ValueError("only must-deliver packets wait in a backlog; add must_deliver = true")
         return self
+
+    @property
+    def is_steady(self) -> bool:
+        """Whether its packets come at one rate, all day and every day."""
+        varies = self.mean_interval_s and self.mean_interval_s.low < self.mean_interval_s.high
+        return not (self.burst or self.hourly_profile or varies)
 
     @property
     def peak_packets_a_day(self) -> float:

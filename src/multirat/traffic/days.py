@@ -66,12 +66,7 @@ class DrawnDays:
 
     @property
     def is_steady(self) -> bool:
-        return not any(
-            source.burst
-            or source.hourly_profile
-            or source.packets_a_day < source.peak_packets_a_day
-            for source in self.scenario.traffic.sources.values()
-        )
+        return all(source.is_steady for source in self.scenario.traffic.sources.values())
 
     def draw(self, rng: np.random.Generator) -> Episode:
         return draw_episode(self.scenario, rng)

@@ -1,5 +1,6 @@
 """Drawing episodes from a scenario's own description of its traffic."""
 
+import itertools
 import math
 from typing import Any
 
@@ -40,15 +41,23 @@ def draw_priorities(source: Source, count: int, rng: np.random.Generator) -> Row
     priority = source.priority
     if priority.values:
         return _choose(priority, count, rng)
-    return rng.uniform(priority.low, priority.high, count)
+    return priority.low + (priority.high - priority.low) * rng.random(count)
 
 
 def _choose(spread: Spread[Any], count: int, rng: np.random.Generator) -> Rows:
-    return rng.choice(spread.values, count, p=spread.chances)
+    """`rng.choice` takes three times as long."""
+    draws, index = rng.random(count), np.zeros(count, np.intp)
+    for edge in itertools.accumulate(spread.chances[:-1]):
+        index += draws >= edge
+    return np.take(spread.values, index)
 
 
 def _draw_times(source: Source, days: int, rng: np.random.Generator) -> Rows:
     end_s = days * DAY_S
+    if source.mean_interval_s and source.is_steady:
+        # Sorted uniform times are scaled sums of exponential gaps, which need no sorting.
+        sums = rng.standard_exponential(rng.poisson(days * source.packets_a_day) + 1).cumsum()
+        return np.multiply(sums[:-1], end_s / sums[-1], out=sums[:-1])
     if source.mean_interval_s is None:
         period_s = source.period_s or end_s
         time_s = np.arange(rng.uniform(0, period_s), end_s, period_s)
