@@ -20,7 +20,7 @@ LEAN = "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"
 
 
 def on_cortex(policy, folder):
-    """Flash with every function of the module in it, state, and the worst stack and instructions."""
+    """Flash with all of the module in it, state, the deepest stack, and instructions."""
     module = folder / "multirat_policy.c"
     flash_bytes = cortex.link(folder / "module.elf", [module], "multirat_decide").flash_bytes
     board = cortex.link(folder / "all.elf", [cortex.DRIVER, module], "drive", f"-I{folder}")

@@ -14,12 +14,15 @@ TIMES = {
     "ISO times": "strftime(make_timestamp((1700000000 + 3 * n) * 1000000), '%Y-%m-%dT%H:%M:%SZ')",
 }
 UPLINK = """
-SELECT {'device_id': 'node-' || n % 20, 'application_ids': {'application_id': 'meters'}} AS end_device_ids,
+SELECT {'device_id': 'node-' || n % 20, 'application_ids': {'application_id': 'meters'}}
+        AS end_device_ids,
     [md5(n::VARCHAR), md5((n + 1)::VARCHAR)] AS correlation_ids,
-    strftime(make_timestamp((1700000000 + 9 * n) * 1000000), '%Y-%m-%dT%H:%M:%S.123456789Z') AS received_at,
+    strftime(make_timestamp((1700000000 + 9 * n) * 1000000), '%Y-%m-%dT%H:%M:%S.123456789Z')
+        AS received_at,
     {'f_cnt': n, 'frm_payload': base64(md5(n::VARCHAR)[:10 + n % 20]::BLOB),
      'rx_metadata': [{'gateway_ids': {'gateway_id': 'roof-' || g}, 'rssi': -90 - g, 'snr': 7.5,
-                      'uplink_token': sha256((n + g)::VARCHAR)} FOR g IN range(3)]} AS uplink_message
+                      'uplink_token': sha256((n + g)::VARCHAR)} FOR g IN range(3)]}
+        AS uplink_message
 """
 
 
@@ -32,7 +35,7 @@ def trace(path, packets):
 
 def write(query, path):
     """In a process of its own, because a child's peak memory starts from its parent's."""
-    statement = f"COPY ({query}) TO '{path}'"
+    statement = f"SET enable_progress_bar = false; COPY ({query}) TO '{path}'"
     subprocess.run([sys.executable, "-c", f"import duckdb; duckdb.sql({statement!r})"], check=True)
 
 

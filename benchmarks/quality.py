@@ -1,4 +1,4 @@
-"""Shares of the bound on unseen days, in the worst of several seeds. Name parts to run only those."""
+"""Shares of the bound on unseen days, in the worst seed. Name parts to run only those."""
 
 import sys
 

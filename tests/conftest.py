@@ -31,9 +31,9 @@ def tool():
     """A program's path. CI installs them all, so there a missing one is a failure."""
 
     def find(name):
-        if path := shutil.which(name):
-            return path
-        (pytest.fail if os.environ.get("MULTIRAT_NEEDS_TOOLS") else pytest.skip)(f"no {name}")
+        if not shutil.which(name):
+            (pytest.fail if os.environ.get("MULTIRAT_NEEDS_TOOLS") else pytest.skip)(f"no {name}")
+        return shutil.which(name)
 
     return find
 

@@ -26,7 +26,9 @@ def test_check_env_has_no_complaint(preset):
 
 @pytest.mark.parametrize("first", ["gymnasium", "multirat"])
 def test_it_is_found_whichever_is_imported_first(first):
-    code = f"import {first}, gymnasium; print(gymnasium.make('multirat:multirat/Node-v0').action_space)"
+    code = (
+        f"import {first}, gymnasium as g; print(g.make('multirat:multirat/Node-v0').action_space)"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "Discrete(3)"
 
 

@@ -76,7 +76,7 @@ class NodeEnv(gymnasium.Env[Rows, Any]):
         return self._observation.copy(), stepper.rewards.item(0), ended, False, info
 
     def action_masks(self) -> Rows:
-        return self._mask.astype(bool)
+        return np.array(self._mask, bool)
 
 
 class NodeVectorEnv(VectorEnv[Rows, Rows, Rows]):

@@ -88,7 +88,7 @@ class IntegerNode:
             )
 
     def budgets(self) -> list[Fields]:
-        """Energy, then each radio's quota. With no quota, its use is counted down from the limit."""
+        """Energy, then each radio's quota. With none, use is counted down from the limit."""
         scenario, scale = self.scenario, self.units_a_joule
         energy = scenario.daily_energy_j * scale, scenario.battery.carry_over_j * scale, 1
         quotas = [

@@ -54,7 +54,8 @@ class Export:
         if (score := self.score) is None:
             return [
                 f"Not checked, because {self.unchecked}:",
-                "  that the module compiles, that it passes its self-test, and the reward that it earns.",
+                "  that the module compiles, that it passes its self-test, and the "
+                "reward that it earns.",
             ]
         share = (
             f" ({100 * score.c_reward / score.python_reward:.2f} %)" if score.python_reward else ""
@@ -63,7 +64,8 @@ class Export:
             f"Reward a day on {score.days:,} unseen days of the scenario's own traffic:",
             f"  Python policy  {score.python_reward:,.6g}",
             f"  compiled C     {score.c_reward:,.6g}{share}",
-            f"Decisions on {score.packets:,} packets that the exact model refuses: {score.refused:,}",
+            f"Decisions on {score.packets:,} packets that the exact model refuses: "
+            f"{score.refused:,}",
             f"Self-test: {'passed' if score.selftest_passed else 'FAILED'}",
         ]
 
@@ -76,7 +78,7 @@ def export(
     days: int | None = None,
     seed: int = 0,
 ) -> Export:
-    """Write a policy as an integer-only C module, and score it with `$CC` or `cc` if there is one."""
+    """Write a policy as an integer-only C module, and score it with any `$CC` or `cc`."""
     check_range("days", days, 1, MAX_DAYS)
     check_range("seed", seed, 0, MAX_SEED)
     policy = policy if isinstance(policy, Policy) else load_policy(policy)

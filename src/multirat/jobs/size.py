@@ -89,7 +89,7 @@ def size(
     seed: int = 0,
     progress: Progress = quietly,
 ) -> Sizing:
-    """Find the least energy at which a policy meets `[require]`, then the least data at that energy.
+    """Find the least energy at which a policy meets `[require]`, then the least data with it.
 
     Quotas stay within those given, unless no policy can do with them.
     """

@@ -147,7 +147,8 @@ def _mostly(table: Table, name: str, test: Callable[[str], object]) -> bool:
 def _only(names: list[str], role: str) -> str | None:
     if len(names) > 1:
         raise InputError(
-            f"{' and '.join(map(repr, names))} could each be the {role}; choose with --{role}-column"
+            f"{' and '.join(map(repr, names))} could each be the {role}; choose with "
+            f"--{role}-column"
         )
     return names[0] if names else None
 

@@ -37,7 +37,7 @@ def find_layout(lines: list[str]) -> Layout:
         if 2 * sum(len(row) > 1 for _, row in later) >= len(later) > 0:
             break
     shapes = Counter(_values(row) for _, row in rows if any(_values(row)))
-    # Of equally common shapes the fullest is the data: a title has few values, and so has a cut row.
+    # Of equally common shapes the fullest is the data: titles and cut rows have few values.
     usual = max(shapes, key=lambda shape: (shapes[shape], sum(shape), len(shape)), default=None)
     first = next((n for n, (_, row) in enumerate(rows) if _values(row) == usual), len(rows))
 

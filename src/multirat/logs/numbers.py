@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from multirat.logs.database import literal
 
 _GROUPED = r"'^\s*[1-9]\d{0,2}[.,]\d{3}\s*$'"  # 1,234 or 1.234: thousands, or decimals?
+_BASE64 = r"'([\w+/-]{4})*([\w+/-]{2}==|[\w+/-]{3}=)?'"
+_BLOB = "'0x[[:xdigit:]]*'"
 
 
 def number_sql(cell: str, decimal_commas: bool) -> str:
@@ -17,7 +19,8 @@ def number_sql(cell: str, decimal_commas: bool) -> str:
 def size_sql(cell: str) -> str:
     bare = f"regexp_replace({cell}, '\\s*(B|bytes?)\\s*$', '')"
     return (
-        f"CASE WHEN length({cell}) < 5 AND try_cast({cell} AS DOUBLE) IS NOT NULL THEN {cell}::DOUBLE "
+        f"CASE WHEN length({cell}) < 5 AND try_cast({cell} AS DOUBLE) IS NOT NULL THEN "
+        f"{cell}::DOUBLE "
         f"WHEN NOT regexp_matches({bare}, {_GROUPED}) THEN {number_sql(bare, True)} END"
     )
 
@@ -35,9 +38,9 @@ def payload_sizes_sql(cell: str) -> dict[str, str]:
     """A payload's bytes under each encoding. Base64 counts only with its padding."""
     text = f"trim({cell})"
     digits = f"regexp_replace({text}, '^0x|[ :-]', '', 'g')"
-    base64 = r"'([\w+/-]{4})*([\w+/-]{2}==|[\w+/-]{3}=)?'"
+    is_hex = f"regexp_full_match({digits}, '([[:xdigit:]]{{2}})*')"
+    is_base64 = f"regexp_full_match({text}, {_BASE64}) AND NOT regexp_full_match({text}, {_BLOB})"
     return {
-        "hex": f"CASE WHEN regexp_full_match({digits}, '([[:xdigit:]]{{2}})*') THEN length({digits}) / 2 END",
-        "base64": f"CASE WHEN regexp_full_match({text}, {base64}) AND NOT regexp_full_match({text}, '0x[[:xdigit:]]*') "
-        f"THEN length(rtrim({text}, '=')) * 3 // 4 END",
+        "hex": f"CASE WHEN {is_hex} THEN length({digits}) / 2 END",
+        "base64": f"CASE WHEN {is_base64} THEN length(rtrim({text}, '=')) * 3 // 4 END",
     }

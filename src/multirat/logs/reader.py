@@ -16,7 +16,8 @@ from multirat.logs import DeviceLog, Log, LogOptions, LogSource, Reading
 from multirat.logs.columns import choose_columns
 from multirat.logs.database import Database, connect
 from multirat.logs.scan import Scan
-from multirat.logs.tables import Table, open_file, open_frame
+from multirat.logs.sources import open_file, open_frame
+from multirat.logs.tables import Table
 from multirat.logs.times import find_zone, on_local_clock
 from multirat.scenario.fields import MAX_BYTES
 from multirat.traffic.episode import Rows
@@ -145,7 +146,8 @@ def _likeliest(
         differs = (readings[best] != readings[other]) & scan.kept & ~is_bad[best]
         if differs.any():
             raise InputError(
-                f"{scan.table.locate(int(differs.argmax()))}: {what} both as {best} and as {other}; "
+                f"{scan.table.locate(int(differs.argmax()))}: {what} both as {best} and "
+                f"as {other}; "
                 f"give {option} {best} or {option} {other}"
             )
     return best

@@ -57,7 +57,8 @@ class Scan:
         )
         is_header = f"trim({cells[columns.time[0]]}, ' \ufeff') = {literal(columns.time[0])}"
         selected["state"] = (
-            f"CASE WHEN isnan(time0) AND empty THEN 1 WHEN broken THEN {BROKEN} WHEN {is_other} THEN 3 "
+            f"CASE WHEN isnan(time0) AND empty THEN 1 WHEN broken THEN {BROKEN} WHEN "
+            f"{is_other} THEN 3 "
             f"WHEN isnan(time0) AND {table.has_header} AND {is_header} THEN 2 ELSE 0 END::TINYINT"
         )
         fields = ", ".join(f"{sql} AS {name}" for name, sql in selected.items())
@@ -97,7 +98,8 @@ class Scan:
         columns = self.columns.devices
         if not columns:
             return np.zeros(len(self.kept), np.int8), [[]]
-        key = f"coalesce({', '.join(f'nullif(device{n}, {literal(str())})' for n in range(len(columns)))}, '')"
+        named = ", ".join(f"nullif(device{n}, '')" for n in range(len(columns)))
+        key = f"coalesce({named}, '')"
         order = sorted(range(len(columns)), key=lambda n: "name" not in plain(columns[n]))
         names = ", ".join(f"min(device{n})" for n in order)
         rows = self._database.execute(

@@ -21,8 +21,12 @@ QUARTER_HOUR_S = 900  # clocks change only on these
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d(:?\d\d)?)?)?")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
-    rf"(\w+,? )?(\d{{1,4}}([-/.])\d\d?\3\d{{1,4}}|\d\d?[ -]{_MONTH}[ -]\d+|{_MONTH} \d\d?,? \d+|\d{{8}}T\d{{6}})(?![\d]|\.\d+\.).*",
-    re.I,
+    rf"""(\w+,?\ )?  # a weekday
+    ( \d{{1,4}}([-/.])\d\d?\3\d{{1,4}} | \d{{8}}T\d{{6}}
+    | \d\d?[\ -]{_MONTH}[\ -]\d+ | {_MONTH}\ \d\d?,?\ \d+ )
+    (?!\d|\.\d+)  # or it would be a version or an address
+    .*""",
+    re.I | re.X,
 )
 _CLOCK = re.compile(r"(?<!\d)\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?", re.I)
 _ZONE = re.compile(r"(?<=[\d ])[+-]\d\d(:?\d\d)?$")
@@ -75,8 +79,8 @@ def time_readings(
     numbers = [_number(text) for text in sample if is_number(text)]
     if given in UNITS_A_SECOND or (given is None and 2 * len(numbers) >= len(sample)):
         unit = given or _unit(name, statistics.median(numbers or [0]))
-        seconds = f"{number_sql(cell, decimal_commas)} / {UNITS_A_SECOND[unit]}"
-        return TimeReadings({unit: seconds}, "true")
+        counted = f"{number_sql(cell, decimal_commas)} / {UNITS_A_SECOND[unit]}"
+        return TimeReadings({unit: counted}, "true")
     if given and "%" in given:
         return TimeReadings({given: _strptime(cell, [given])}, str("%z" in given))
     if given not in (None, "iso", *ORDERS):

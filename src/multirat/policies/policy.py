@@ -55,7 +55,8 @@ class Policy:
         if (own := self.scenario.actions) != scenario.actions:
             raise InputError(
                 f"the policy {self.name!r} was made for other radios: its actions are "
-                f"{', '.join(own)}, and those of {scenario.name} are {', '.join(scenario.actions)}; "
+                f"{', '.join(own)}, and those of {scenario.name} are "
+                f"{', '.join(scenario.actions)}; "
                 f"train one for this scenario"
             )
 

@@ -1,7 +1,7 @@
 """LoRa time on air, after Semtech's SX126x driver, and LoRaWAN's regional limits."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from multirat.errors import InputError
 
@@ -25,7 +25,8 @@ class Staircase(NamedTuple):
         """Of one size, or of each in an array."""
         bits = 8 * size_bytes + self.extra_bits
         steps = -(-bits // self.bits_per_step) * (bits > 0)
-        return cast(Size, self.base_s + self.step_s * steps)
+        airtime_s: Size = self.base_s + self.step_s * steps
+        return airtime_s
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,8 @@ _NARROW = (*_SF12_TO_SF7, Modulation(7, 250e3))
 _WIDE = (*_SF12_TO_SF7, Modulation(8, 500e3))
 _DWELL = (None, None, 11, 53, 125, 242, 242)
 
-# Source: LoRaMac-node's region tables, checked against The Things Stack.
+# Source: LoRaMac-node's region tables, checked against The Things Stack. It gives AS923's band
+# 1 %, though it enforces that only on request.
 REGIONS = {
     "EU868": Region(_NARROW, (51, 51, 51, 115, 242, 242, 242), duty_cycle=0.01),
     "US915": Region(_WIDE[2:], (11, 53, 125, 242, 242)),

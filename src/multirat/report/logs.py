@@ -23,7 +23,7 @@ def describe_log(log: Log) -> str:
         "skipped": _some(skipped),
         "devices": _some([f"{name} ({count:,})" for name, count in summary.devices.items()]),
         "span": f"{spell_duration(summary.span_s)} from {start}",
-        "packets a day": f"{_spread(summary.packets_a_day)}, on {summary.days:,} days that have any",
+        "packets a day": f"{_spread(summary.packets_a_day)}, on {summary.days:,} days with any",
         "sizes": _spread(summary.size_bytes, " B"),
         "priorities": _spread(summary.priority),
     }

@@ -20,7 +20,8 @@ def describe_sizing(sizing: "Sizing") -> list[str]:
     if not sizing.is_met:
         failed = [verdict for verdict in sizing.verdicts if not verdict.passed]
         lines = [
-            f"{scenario.name}: no policy was found that meets the requirements, even with ample energy and data."
+            f"{scenario.name}: no policy was found that meets the requirements, even with "
+            "ample energy and data."
         ]
         for verdict, cause in zip(failed, sizing.causes, strict=True):
             lines.append(f"  {verdict.label} fails: {cause}.")
@@ -38,16 +39,19 @@ def describe_sizing(sizing: "Sizing") -> list[str]:
         capacity(sizing.capacity_j) if sizing.capacity_j else "none, as self-discharge empties any"
     )
     lines = [
-        f"{scenario.name} meets its requirements with {sizing.radio_energy_a_day_j:.3g} J a day for the "
+        f"{scenario.name} meets its requirements with {sizing.radio_energy_a_day_j:.3g} J "
+        "a day for the "
         f"radios, and {scenario.overhead_a_day_j:.3g} J for the rest.",
-        f"  battery life on {capacity(battery.capacity_j)}: {spell_duration(sizing.battery_life_days * DAY_S)}",
+        f"  battery life on {capacity(battery.capacity_j)}: "
+        f"{spell_duration(sizing.battery_life_days * DAY_S)}",
         f"  capacity for {spell_duration(battery.lifetime_s)}: {needed}",
     ]
     for name, data in sizing.data.items():
         text = f"uses {spell_quota(data.used, data.unit)}"
         if data.needed is not None and data.given is not None:
             text += f", and needs a quota of {spell_quota(data.needed, data.unit)}"
-            text += f" (it has {'only ' * (data.needed > data.given)}{spell_quota(data.given, data.unit)})"
+            only = "only " * (data.needed > data.given)
+            text += f" (it has {only}{spell_quota(data.given, data.unit)})"
         lines.append(f"  {name} in 30 days: {text}")
     return [
         *lines,

@@ -62,9 +62,12 @@ def reproduction_summary(found: "Reproduction") -> list[str]:
         if float(key[0].split()[0]) >= 90
     )
     return [
-        f"The largest gain of the paper's method over 5G-first is {100 * best.gain:.1f} %, at a mean "
-        f"interval of {best.interval} with a LoRa duty cycle of {best.duty_cycle}. The paper reports "
-        f"{100 * PAPERS_GAIN:.1f} %. No policy could gain more than {100 * best.most_possible:.1f} % there.",
+        f"The largest gain of the paper's method over 5G-first is {100 * best.gain:.1f} "
+        "%, at a mean "
+        f"interval of {best.interval} with a LoRa duty cycle of {best.duty_cycle}. The "
+        "paper reports "
+        f"{100 * PAPERS_GAIN:.1f} %. No policy could gain more than "
+        f"{100 * best.most_possible:.1f} % there.",
         f"From 90 s up no policy can gain: nearly every day's packets fit in the 5G quota, and "
         f"5G-first is within {100 * room:.2f} % of the bound.",
     ]

@@ -64,7 +64,7 @@ class Objective(Table):
     def reward(self, priority: "Rows", size_bytes: "Rows", delay_s: "Rows") -> "Rows":
         """What each packet earns if it is delivered."""
         if self.kind == "freshness":
-            return cast("Rows", priority * 2.0 ** (-delay_s / self.half_life_s))
+            return priority * 2.0 ** (-delay_s / self.half_life_s)
         return cast("Rows", priority * 8 * size_bytes / (delay_s + (size_bytes == 0)))
 
 

@@ -1,8 +1,8 @@
 """The [traffic] table: which packets come, and what each source is guaranteed."""
 
 import math
-from functools import cached_property
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
 
 from pydantic import Field, model_validator

@@ -29,7 +29,7 @@ class Stretch(NamedTuple):
     columns: Rows  # times, sizes and priorities
 
     @property
-    def count(self) -> int:
+    def packet_count(self) -> int:
         return int(self.columns.shape[1])
 
 
@@ -110,7 +110,7 @@ class LoggedDays:
     def whole(cls, scenario: Scenario, log: Log, latest_days: int | None = None) -> Self:
         """Test on every day, or on the latest ones."""
         days = _split_days(log)
-        busiest = max(day.count for day in days) * scenario.episode_days
+        busiest = max(day.packet_count for day in days) * scenario.episode_days
         if busiest > MAX_EPISODE_PACKETS:
             raise InputError(
                 f"{log.name}: its busiest day makes {busiest:,} packets an episode, past the "
@@ -137,7 +137,7 @@ class LoggedDays:
 
     @property
     def packets_a_day(self) -> float:
-        return sum(day.count for day in self.earlier) / len(self.earlier)
+        return sum(day.packet_count for day in self.earlier) / len(self.earlier)
 
     def draw(self, rng: np.random.Generator) -> Episode:
         return self._join([self._vary(rng) for _ in range(self.scenario.episode_days)], rng)
@@ -155,7 +155,8 @@ class LoggedDays:
             scale = 1.0  # traffic around the clock would overlap itself
         noon_s = DAY_S / 2
         columns[0] = ((columns[0] - noon_s) * scale + noon_s + rng.normal(0, SHIFT_S)) % DAY_S
-        return columns[:, np.argsort(columns[0], kind="stable")]
+        varied: Rows = columns[:, np.argsort(columns[0], kind="stable")]
+        return varied
 
     @cached_property
     def _groups(self) -> list[list[Stretch]]:
@@ -178,7 +179,7 @@ class LoggedDays:
 
     def long_run(self, rng: np.random.Generator, days: int, is_test: bool) -> Episode:
         logged = self.latest if is_test else self.earlier
-        device = logged[rng.integers(len(logged))].device
+        device = logged[int(rng.integers(len(logged)))].device
         own = itertools.cycle(day.columns for day in logged if day.device == device)
         return self._join(list(itertools.islice(own, days)), rng)
 

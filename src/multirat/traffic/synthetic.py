@@ -56,8 +56,9 @@ def _draw_times(source: Source, days: int, rng: np.random.Generator) -> Rows:
     end_s = days * DAY_S
     if source.mean_interval_s and source.is_steady:
         # Sorted uniform times are scaled sums of exponential gaps, which need no sorting.
-        sums = rng.standard_exponential(rng.poisson(days * source.packets_a_day) + 1).cumsum()
-        return np.multiply(sums[:-1], end_s / sums[-1], out=sums[:-1])
+        sums: Rows = rng.standard_exponential(rng.poisson(days * source.packets_a_day) + 1).cumsum()
+        sums *= end_s / sums[-1]
+        return sums[:-1]
     if source.mean_interval_s is None:
         period_s = source.period_s or end_s
         time_s = np.arange(rng.uniform(0, period_s), end_s, period_s)

@@ -83,7 +83,8 @@ class RuleSpace:
 
 
 def _round_seconds(logs: Rows) -> Rows:
-    return ROUND_S.take(np.log1p((ROUND_S[1:] + ROUND_S[:-1]) / 2).searchsorted(logs))
+    seconds: Rows = ROUND_S[np.log1p((ROUND_S[1:] + ROUND_S[:-1]) / 2).searchsorted(logs)]
+    return seconds
 
 
 def simpler_rules(rule: Rule) -> Iterator[Rule]:
