@@ -15,7 +15,7 @@ from multirat.traffic.days import DrawnDays
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import cortex
 
-PROFILED_PACKETS = 1500
+PROFILED_PACKETS = 600
 LEAN = "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"
 
 

@@ -1,5 +1,6 @@
 """Building an exported module for a Cortex-M0+, and running it in Unicorn."""
 
+import functools
 import subprocess
 from pathlib import Path
 
@@ -73,7 +74,22 @@ class Board:
         """From now on, list the instructions and the stack bytes of each call of a function."""
         calls, entry, back, top = [], self.symbols[name] & ~1, None, 0
 
-        def on_instruction(cpu, address, *_):
+        @functools.cache
+        def decode(address, size):
+            """A block's instruction count, and how far it lowers the stack pointer."""
+            halves = iter(np.frombuffer(self.cpu.mem_read(address, size), "<u2").tolist())
+            count = lowered = 0
+            for half in halves:
+                count += 1
+                if half >> 11 >= 0b11101:  # the first half of a 32-bit instruction
+                    next(halves)
+                elif half >> 9 == 0b1011010:  # push
+                    lowered += 4 * (half & 0x1FF).bit_count()
+                elif half >> 7 == 0b101100001:  # sub sp
+                    lowered += 4 * (half & 0x7F)
+            return count, lowered
+
+        def on_block(cpu, address, size, _):
             nonlocal back, top
             if address == entry:
                 back, top = cpu.reg_read(arm.UC_ARM_REG_LR) & ~1, cpu.reg_read(arm.UC_ARM_REG_SP)
@@ -81,8 +97,9 @@ class Board:
             if address == back:
                 back = None
             if back is not None:
-                depth = top - cpu.reg_read(arm.UC_ARM_REG_SP)
-                calls[-1] = [calls[-1][0] + 1, max(calls[-1][1], depth)]
+                count, lowered = decode(address, size)
+                depth = lowered and top - cpu.reg_read(arm.UC_ARM_REG_SP) + lowered
+                calls[-1] = [calls[-1][0] + count, max(calls[-1][1], depth)]
 
-        self.cpu.hook_add(unicorn.UC_HOOK_CODE, on_instruction)
+        self.cpu.hook_add(unicorn.UC_HOOK_BLOCK, on_block)
         return calls

@@ -102,6 +102,10 @@ def test_spellings_of_one_time(read, text):
     assert columns(read(f"time;lux\n{text};7\n"))[0] == [NOON_S]
 
 
+def test_a_spreadsheets_day_numbers(read):
+    assert columns(read("time\n45376.5208333333\n", time_format="spreadsheet"))[0] == [NOON_S]
+
+
 def test_a_date_and_a_clock_in_two_columns(read):
     assert columns(read("Date,Time\n25/03/2024,12:30\n"))[0] == [NOON_S]
 
@@ -162,6 +166,7 @@ def test_devices_are_kept_apart(read):
             "--time-column",
             {"time_column": "SEEN"},
         ),
+        ("time\n45376.5208333333\n", "day numbers", {"time_format": "spreadsheet"}),
         ("time,data\n1,abcd\n", "--payload-encoding hex", {"payload_encoding": "hex"}),
         (
             "time,priority\n1,0\n2,3\n",

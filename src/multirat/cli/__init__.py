@@ -1,5 +1,6 @@
 """The `multirat` command. Each subcommand imports what it needs late, to keep `--help` quick."""
 
+import io
 import logging
 import os
 import sys
@@ -57,6 +58,8 @@ class _Notices(logging.Handler):
 def main() -> None:
     # Nothing here multiplies large matrices, and idle BLAS threads spin on the engine's cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     logging.getLogger("multirat").addHandler(_Notices())
     try:
         app(prog_name="multirat")

@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
+from multirat.errors import InputError
 from multirat.logs import LogOptions
 
 Result = TypeVar("Result")
@@ -22,7 +23,10 @@ def with_log_options(command: Callable[..., Result]) -> Callable[..., Result]:
     @functools.wraps(command)
     def wrapper(*arguments: Any, **keywords: Any) -> Result:
         chosen = {flag.name: keywords.pop(flag.name, flag.default) for flag in flags}
-        return command(*arguments, **keywords, log_options=LogOptions(**chosen))
+        options = LogOptions(**chosen)
+        if options != LogOptions() and keywords.get("trace", "a log") is None:
+            raise InputError("options for reading a log need --trace LOG")
+        return command(*arguments, **keywords, log_options=options)
 
     wrapper.__signature__ = signature.replace(parameters=own + flags)  # type: ignore[attr-defined]
     wrapper.__annotations__ = {item.name: item.annotation for item in own + flags}

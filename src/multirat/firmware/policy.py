@@ -8,7 +8,7 @@ import numpy as np
 from multirat.engine.inputs import INPUT_LIMIT
 from multirat.engine.program import Input, Quantity, layer_shapes
 from multirat.errors import InputError
-from multirat.firmware.fixed import LIMIT, down, factor, up
+from multirat.firmware.fixed import LIMIT, QUICK_BITS, down, factor, up
 from multirat.firmware.node import TICKS_A_SECOND, IntegerNode
 from multirat.policies import Network, Rule
 from multirat.traffic.episode import Rows
@@ -64,9 +64,9 @@ def integer_inputs(node: IntegerNode, network: Network) -> list[IntegerInput]:
         offset = round(item.offset * ONE)
         if item.saturates:
             measure = f"saturated({measure}, {min(max(round(item.unit * units), 1), LIMIT // 2)}u)"
-        gain = item.gain * ONE / (2**16 if item.saturates else item.unit * units)
+        gain = item.gain * ONE / (2**15 if item.saturates else item.unit * units)
         radio = item.radio if item.quantity >= Quantity.QUOTA_LEFT else None
-        expression = f"input({measure}, {factor(gain)}, {offset})"
+        expression = f"input({measure}, {factor(gain, bits=QUICK_BITS)}, {offset})"
         inputs.append(IntegerInput(place, item.quantity.name.lower(), radio, expression))
     return inputs
 

@@ -87,8 +87,11 @@ class Training:
         """Write the policy, results and report. Returns where any earlier ones were moved."""
         from multirat.report.training import training_report
 
-        results = json.dumps(self.to_dict(), indent=1, allow_nan=False) + "\n"
-        texts = self.policy.to_json(), results, training_report(self)
+        try:
+            results = json.dumps(self.to_dict(), indent=1, allow_nan=False) + "\n"
+            texts = self.policy.to_json(), results, training_report(self)
+        except KeyboardInterrupt:
+            raise Interrupted(self.policy) from None
         return write_set(Path(out), dict(zip(FILES, texts, strict=True)), FILES)
 
 

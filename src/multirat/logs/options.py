@@ -22,7 +22,7 @@ class LogOptions:
     payload_column: str | None = _option("COLUMN", "Take sizes from this column of payloads.")
     device: str | None = _option("NAME", "Read only this device's packets.")
     time_format: str | None = _option(
-        "FORMAT", "s, ms, us, ns, iso, day-first, month-first, or a pattern such as %Y%m%d%H%M."
+        "FORMAT", "s, ms, us, ns, iso, day-first, month-first, spreadsheet, or like %Y%m%d%H%M."
     )
     timezone: str | None = _option("ZONE", "The node's time zone, such as Europe/Paris.")
     payload_encoding: Literal["hex", "base64"] | None = _option(None, "How payloads are written.")

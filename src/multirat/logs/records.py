@@ -3,6 +3,7 @@
 import itertools
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,11 @@ def json_table(database: Database, path: Path, is_gzip: bool, head: str) -> Tabl
 
     def first_records() -> list[Any]:
         texts = database.execute(f"SELECT json FROM {source} LIMIT {SAMPLE_ROWS}").fetchall()
-        return [json.loads(text) for (text,) in texts if text]
+        records = []
+        for (text,) in texts:
+            with suppress(TypeError, ValueError):  # the scan names the line of a broken one
+                records.append(json.loads(text))
+        return records
 
     records = first_records()
     if len(records) == 1 and isinstance(records[0], dict):

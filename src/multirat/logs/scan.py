@@ -49,7 +49,10 @@ class Scan:
             for index, sql in enumerate(ways.values())
         }
         selected["is_absolute"] = f"coalesce({times.is_absolute}, false)"
-        selected |= {f"device{n}": f"trim({cells[name]})" for n, name in enumerate(columns.devices)}
+        selected |= {
+            f"device{n}": f"trim(replace({cells[name]}, chr(0), ''))"
+            for n, name in enumerate(columns.devices)
+        }
         if columns.payload:
             selected["lacks_payload"] = f"coalesce({cells[columns.payload]}, '') = ''"
         is_other = (

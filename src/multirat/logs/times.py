@@ -16,6 +16,7 @@ from multirat.traffic.episode import Rows
 
 UNITS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 ORDERS = {"day-first": ("%d", "%m", "%y"), "month-first": ("%m", "%d", "%y")}
+SPREADSHEET_1970 = 25_569
 QUARTER_HOUR_S = 900  # clocks change only on these
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d(:?\d\d)?)?)?")
@@ -77,6 +78,14 @@ def time_readings(
     cell: str, name: str, sample: list[str], given: str | None, decimal_commas: bool
 ) -> TimeReadings:
     numbers = [_number(text) for text in sample if is_number(text)]
+    if given is None and _are_spreadsheet_days(numbers):
+        raise InputError(
+            f"{name} could hold seconds or a spreadsheet's day numbers; "
+            f"give --time-format s or --time-format spreadsheet"
+        )
+    if given == "spreadsheet":
+        days = f"{number_sql(cell, decimal_commas)} - {SPREADSHEET_1970}"
+        return TimeReadings({given: f"round(({days}) * 86400, 3)"}, "false")
     if given in UNITS_A_SECOND or (given is None and 2 * len(numbers) >= len(sample)):
         unit = given or _unit(name, statistics.median(numbers or [0]))
         counted = f"{number_sql(cell, decimal_commas)} / {UNITS_A_SECOND[unit]}"
@@ -84,7 +93,7 @@ def time_readings(
     if given and "%" in given:
         return TimeReadings({given: _strptime(cell, [given])}, str("%z" in given))
     if given not in (None, "iso", *ORDERS):
-        formats = [*UNITS_A_SECOND, "iso", *ORDERS]
+        formats = [*UNITS_A_SECOND, "iso", *ORDERS, "spreadsheet"]
         raise InputError(f"--time-format: unknown format {given!r}; {suggest(str(given), formats)}")
 
     # The cast would read 01-02-03 as a date in the year 1, so it gets only four-digit years.
@@ -101,6 +110,13 @@ def time_readings(
     if len(seconds) > len(set(seconds.values())):
         seconds = {"dates" if shapes else "iso": seconds["day-first"]}
     return TimeReadings(seconds, f"regexp_matches({cell}, '{_HAS_ZONE}')")
+
+
+def _are_spreadsheet_days(numbers: list[float]) -> bool:
+    """Days of this century, whose long fractions are whole seconds."""
+    return any(round(n, 4) != n for n in numbers) and all(
+        36_526 < n < 73_050 and abs(n * 86_400 - round(n * 86_400)) < 0.05 for n in numbers
+    )
 
 
 def _unit(name: str, typical: float) -> str:

@@ -53,6 +53,7 @@ class Days(Protocol):
         """The same traffic for another node."""
 
 
+EPISODE_COST_PACKETS = 500  # drawing an episode takes as long as training on this many packets
 TEST_DAYS, LEAST_TEST_EPISODES, MOST_TEST_PACKETS = 200, 24, 10_000_000
 
 
@@ -91,4 +92,7 @@ class DrawnDays:
 def draw_about(days: Days, rng: np.random.Generator, packets: float) -> list[Episode]:
     """Fresh episodes with about so many packets in all."""
     count = round(packets / (days.packets_a_day * days.scenario.episode_days))
-    return [days.draw(rng) for _ in range(min(max(count, 1), max(int(packets) // 100, 1)))]
+    return [
+        days.draw(rng)
+        for _ in range(min(max(count, 1), max(int(packets) // EPISODE_COST_PACKETS, 1)))
+    ]

@@ -67,7 +67,7 @@ def _blank(days: Days, scales: Scales, prices: Prices, extra: list[Input]) -> Ne
         for radio in scenario.radios.values()
     ]
     worths = np.multiply(amounts, prices.quotas)
-    is_slack = worths < 1e-4 * (worths.sum() + prices.a_joule * scenario.daily_energy_j)
+    is_slack = worths < 1e-3 * (worths.sum() + prices.a_joule * scenario.daily_energy_j)
 
     def tells(item: Input) -> bool:
         if item.quantity in (Quantity.QUICK_RATE, Quantity.SLOW_RATE):
@@ -81,7 +81,9 @@ def _blank(days: Days, scales: Scales, prices: Prices, extra: list[Input]) -> Ne
     senses = full_senses(scenario, scales)
     inputs = [*filter(tells, senses.inputs), *extra]
     senses = senses._replace(
-        inputs=inputs, price_a_joule=prices.a_joule, quota_prices=prices.quotas
+        inputs=inputs,
+        price_a_joule=prices.a_joule,
+        quota_prices=np.where(is_slack, 0, prices.quotas).tolist(),
     )
     hidden = HIDDEN if scenario.training.hidden is None else scenario.training.hidden
     return Network.zeros(scenario, senses, hidden, skips=True)
