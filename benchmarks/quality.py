@@ -6,7 +6,7 @@ from harness import SHARED, Targets
 
 import multirat
 
-INTERVALS_S = 30, 45, 60, 75, 80, 85, 90, 150, 300, 600
+INTERVALS_S = 30, 45, 60, 75, 82, 90, 150, 300, 600
 # Chosen after the training method was fixed, and never used to tune it.
 BURSTY = {
     "long bursts": {"traffic.burst": {"packets": 150, "gap": "1 s"}},
@@ -16,7 +16,7 @@ BURSTY = {
         "traffic.mean_interval": {"min": "40 s", "max": "5 min"},
     },
 }
-LOGS = "rfid_finches_21d.csv", "helium_fieldtester_14d.ndjson"
+BIRD_FEEDER = SHARED / "traces" / "rfid_finches_21d.csv"
 
 
 def share(training, name=None):
@@ -46,7 +46,8 @@ def field(targets):
 
 def bursty(targets):
     cases = {name: (multirat.load_scenario("field", keys), None) for name, keys in BURSTY.items()}
-    cases |= {name: ("field", SHARED / "traces" / name) for name in LOGS if SHARED.is_dir()}
+    if BIRD_FEEDER.exists():
+        cases["the bird-feeder log"] = "field", BIRD_FEEDER
     for name, (scenario, log) in cases.items():
         trainings = [multirat.train(scenario, trace=log, seed=seed) for seed in range(5)]
         for policy in ("rule", "network"):

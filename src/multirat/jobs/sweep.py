@@ -62,7 +62,9 @@ class Sweep:
         for values, _, results in self.points:
             own = rewards.setdefault(values, defaultdict(list))
             own["bound"].append(results["bound"])
-            for name, score in reversed(results["policies"].items()):
+            for name, score in sorted(
+                results["policies"].items(), key=lambda item: -item[1]["reward"]
+            ):
                 own[name].append(score["reward"])
         return {
             key: {name: fmean(each) for name, each in own.items()} for key, own in rewards.items()

@@ -1,5 +1,6 @@
 """Tables of text, the same on a terminal and in a page."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -28,12 +29,12 @@ def as_lines(table: Table) -> list[str]:
 
 
 def percent(share: float | None, decimals: int = 1) -> str:
-    """With decimals, never 100 % unless it is all, nor 0 % unless it is none."""
-    if share is None:
-        return NOTHING
-    step = 10.0**-decimals if decimals else 0
-    shown = min(max(100 * share, step), 100 - step) if 1e-12 < share < 1 - 1e-12 else 100 * share
-    return f"{shown:.{decimals}f} %"
+    return NOTHING if share is None else f"{100 * share:.{decimals}f} %"
+
+
+def _served(share: float | None) -> str:
+    """A share of packets, rounded down so that 100 % means every one."""
+    return percent(share and math.floor(share * 10_000 + 1e-9) / 10_000, 2)
 
 
 def figure(value: float, scale: float) -> str:
@@ -96,7 +97,7 @@ def service_table(comparison: Comparison, names: Sequence[str]) -> Table:
             band,
             name,
             f"{got.packets:,}",
-            percent(got.delivered),
+            _served(got.delivered),
             _duration(got.mean_delay_s),
             _duration(got.worst_delay_s),
         ]
@@ -125,8 +126,8 @@ def requirement_table(requirements: dict[str, list[Verdict]]) -> Table:
         [
             name,
             verdict.label,
-            percent(verdict.required),
-            percent(verdict.achieved, 2),
+            _served(verdict.required),
+            _served(verdict.achieved),
             f"{verdict.packets:,}",
             _duration(verdict.worst_delay_s),
             "pass" if verdict.passed else "FAIL",
