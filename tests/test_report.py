@@ -12,10 +12,8 @@ def open_page(tool):
         browser = playwright.chromium.launch(executable_path=tool("chromium"))
 
         def open_page(path):
-            page, requests = (
-                browser.new_page(viewport={"width": 360, "height": 700}, offline=True),
-                [],
-            )
+            page = browser.new_page(viewport={"width": 360, "height": 700}, offline=True)
+            requests = []
             page.on("request", lambda request: requests.append(request.url))
             page.goto(path.as_uri())
             assert requests == [path.as_uri()]

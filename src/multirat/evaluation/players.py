@@ -35,11 +35,9 @@ def player(policy: Policy | Factory, scenario: Scenario) -> Player:
     stepper = Stepper(scenario, interface.senses, interface.menu, keeps_ledger=True)
 
     def play(episode: Episode) -> Outcome:
-        choose, observation, allowed = (
-            policy(interface),
-            stepper.observations[0],
-            stepper.allowed[0],
-        )
+        choose = policy(interface)
+        observation = stepper.observations[0]
+        allowed = stepper.allowed[0]
         stepper.begin(0, episode)
         ended = stepper.step()
         while not ended:

@@ -101,11 +101,7 @@ def size(
     # The search stops on the very edge of its own runs, so fresh ones may need a margin.
     for attempt, margin in enumerate(MARGINS if least else MARGINS[:1]):
         progress("checking on unseen runs", attempt / len(MARGINS))
-        budgets = least.scaled(margin) if least else search.plenty(of_data=True)
-        if least and all(least.quotas[name] <= given for name, given in search.quotas.items()):
-            budgets = budgets._replace(
-                quotas={n: min(q, search.quotas[n]) for n, q in budgets.quotas.items()}
-            )
+        budgets = search.with_margin(least, margin) if least else search.plenty(of_data=True)
         sized, runs = with_budgets(node, budgets), long_runs(traffic.days, seed, attempt=attempt)
         verdicts = check_requirements(sized, player(policy, sized), runs)
         if all(verdict.passed for verdict in verdicts):

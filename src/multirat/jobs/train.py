@@ -53,10 +53,8 @@ class Training:
     @cached_property
     def sample(self) -> list[Episode]:
         """The first few test episodes."""
-        days, mean = (
-            self.traffic.days,
-            self.comparison.packets / len(self.comparison.episode_bounds),
-        )
+        days = self.traffic.days
+        mean = self.comparison.packets / len(self.comparison.episode_bounds)
         count = min(int(WHAT_IF_PACKETS / max(mean, 200)) + 1, days.test_count(None))
         return [days.test(self.comparison.seed, number) for number in range(count)]
 

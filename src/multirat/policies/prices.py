@@ -63,10 +63,8 @@ class PricePolicy(Stored):
             add(1 + index, Quantity.REWARD, index, 1.0)
             add(1 + index, Quantity.PRICED_COST, index, -1.0)
             if radio.holds:
-                hold, batch_s = (
-                    scenario.actions.index(f"hold:{name}"),
-                    min(self.batch_s, radio.max_hold_s),
-                )
+                hold = scenario.actions.index(f"hold:{name}")
+                batch_s = min(self.batch_s, radio.max_hold_s)
                 decay = math.log(2) * batch_s / scenario.objective.half_life_s
                 byte_s = 8 * radio.staircase.step_s / radio.staircase.bits_per_step
                 byte_quota = {"B": 1, "s": byte_s, "messages": 0}[radio.quota_unit]

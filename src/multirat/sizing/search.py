@@ -29,9 +29,6 @@ class Budgets(NamedTuple):
     energy_j: float
     quotas: dict[str, float]
 
-    def scaled(self, factor: float) -> "Budgets":
-        return Budgets(self.energy_j * factor, {k: v * factor for k, v in self.quotas.items()})
-
 
 def with_budgets(scenario: Scenario, budgets: Budgets) -> Scenario:
     """The same battery, with the lifetime that leaves the radios this much."""
@@ -86,6 +83,13 @@ class Search:
                 each = {"B": framed_bytes, "s": airtime_s, "messages": 1}[radio.quota_unit]
                 quotas[name] = packets * radio.quota_days * (each + (step.amount if step else 0))
         return Budgets(energy_j, quotas if of_data else self.quotas)
+
+    def with_margin(self, budgets: Budgets, factor: float) -> Budgets:
+        """Quotas that were within those given stay within them."""
+        quotas = {name: amount * factor for name, amount in budgets.quotas.items()}
+        if all(budgets.quotas[name] <= given for name, given in self.quotas.items()):
+            quotas = {name: min(amount, self.quotas[name]) for name, amount in quotas.items()}
+        return Budgets(budgets.energy_j * factor, quotas)
 
     def standing(self, policy: Policy, budgets: Budgets) -> tuple[float, float]:
         """The shortfall and the reward, so that the least is the best."""

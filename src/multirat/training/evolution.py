@@ -23,6 +23,7 @@ PAPERS_ITERATIONS, POPULATION, CHECKPOINTS = 1000, 64, 20
 # Work is counted in decisions and not in seconds, so that one seed gives one policy.
 DECISIONS, DECISIONS_WITH_HOLDING = 70e6, 640e6
 LEAST_ITERATIONS, MOST_ITERATIONS = 40, 3000
+SIGMAS, SIGMAS_WITH_HOLDING, FIRST_LEARNING_RATE = (0.1, 0.03), (0.15, 0.07), 0.03
 TRIAL_SHARE = 0.15  # of the iterations, after which only the best start goes on
 
 
@@ -38,6 +39,20 @@ class History:
     checkpoints: list[int] = field(default_factory=list)
     validation_rewards: list[float] = field(default_factory=list)
     validation_levels: dict[str, float] = field(default_factory=dict)  # of every contender
+
+
+def _plan_effort(days: Days, effort: float) -> tuple[float, int]:
+    """The packets in each iteration, and how many iterations."""
+    scenario = days.scenario
+    # Where days differ, a candidate that is judged on one learns that day's luck.
+    packets = max(3000 if days.is_steady else 8000, days.packets_a_day * scenario.episode_days)
+    if scenario.holders:
+        decisions = DECISIONS_WITH_HOLDING
+    else:
+        decisions = DECISIONS * (1 if days.is_steady else 4)
+    decisions *= effort / step_cost(scenario) / (1.5 if scenario.episode_days > 1 else 1)
+    iterations = decisions / (POPULATION * packets)
+    return packets, int(np.clip(iterations, LEAST_ITERATIONS, MOST_ITERATIONS * effort))
 
 
 class _Lineage:
@@ -63,7 +78,7 @@ class Trainer:
     progress: Progress
 
     def train_as_the_paper(self, scales: Scales) -> None:
-        self._begin(self.settings.iterations or PAPERS_ITERATIONS, POPULATION)
+        self._begin(self.settings.iterations or PAPERS_ITERATIONS)
         lineage = _Lineage(
             self, starts.as_the_paper(self.days, scales, self.rng), self.history.population
         )
@@ -72,44 +87,28 @@ class Trainer:
         self._finish(lineage)
 
     def train(self, scales: Scales, prices: Prices) -> None:
-        scenario, settings = self.days.scenario, self.settings
-        holds, episode_packets = (
-            bool(scenario.holders),
-            self.days.packets_a_day * scenario.episode_days,
-        )
-        # Where days differ, a candidate that is judged on one learns that day's luck.
-        packets = max(3000 if self.days.is_steady else 8000, episode_packets)
-        decisions = settings.effort * (DECISIONS_WITH_HOLDING if holds else DECISIONS)
-        decisions *= 1 if self.days.is_steady or holds else 4
-        decisions /= step_cost(scenario) * (1.5 if scenario.episode_days > 1 else 1)
-        iterations = np.clip(
-            decisions / (POPULATION * packets), LEAST_ITERATIONS, MOST_ITERATIONS * settings.effort
-        )
-        self._begin(settings.iterations or int(iterations), POPULATION)
-
+        holds = bool(self.days.scenario.holders)
+        packets, iterations = _plan_effort(self.days, self.settings.effort)
+        self._begin(self.settings.iterations or iterations)
+        first_sigma, last_sigma = SIGMAS_WITH_HOLDING if holds else SIGMAS
         makers = [starts.from_prices, *[starts.from_batches] * holds]
         networks = [make(self.days, scales, prices, self.rng) for make in makers]
         lineages = [_Lineage(self, network, self.history.population) for network in networks]
         for iteration in range(self.history.iterations):
-            share, episodes = (
-                iteration / self.history.iterations,
-                draw_about(self.days, self.rng, packets),
-            )
+            share = iteration / self.history.iterations
+            episodes = draw_about(self.days, self.rng, packets)
             if share >= TRIAL_SHARE and len(lineages) > 1:
                 first, second = (self._validate(lineage, iteration) for lineage in lineages)
                 lineages = [lineages[beats(second, first)]]
             for lineage in lineages:
-                first_sigma, last_sigma = (0.15, 0.07) if holds else (0.1, 0.03)
                 lineage.optimiser.sigma = first_sigma * (last_sigma / first_sigma) ** share
-                lineage.optimiser.learning_rate = 0.03 * (1 - share)
+                lineage.optimiser.learning_rate = FIRST_LEARNING_RATE * (1 - share)
                 self._iterate(lineage, iteration, episodes)
         self._finish(lineages[-1])
 
-    def _begin(self, iterations: int, population: int) -> None:
-        self.history.iterations, self.history.population = (
-            iterations,
-            self.settings.population or population,
-        )
+    def _begin(self, iterations: int) -> None:
+        self.history.iterations = iterations
+        self.history.population = self.settings.population or POPULATION
         self._started_s = time.perf_counter()
 
     def _iterate(self, lineage: _Lineage, iteration: int, episodes: list[Episode]) -> None:
