@@ -116,9 +116,12 @@ def test_a_dask_cluster_gives_the_same_results(command, scheduler, tmp_path):
         assert (tmp_path / "here" / name).read_text() == (tmp_path / "there" / name).read_text()
 
 
-def test_an_unreachable_scheduler_is_refused(command):
+@pytest.mark.parametrize("listens", [False, True])
+def test_an_unreachable_scheduler_is_refused(command, listens):
     with socket.socket() as ours:
-        ours.bind(("127.0.0.1", 0))  # held, but not listening
+        ours.bind(("127.0.0.1", 0))
+        if listens:
+            ours.listen()  # and never answers
         address = f"--scheduler=tcp://127.0.0.1:{ours.getsockname()[1]}"
         assert "cannot reach the scheduler" in command("sweep", *GRID, address, status=2).stderr
 

@@ -1,6 +1,8 @@
 """One training of a sweep, and the workers that run many: local processes or a Dask cluster."""
 
+import asyncio
 import hashlib
+import importlib
 import inspect
 import json
 import logging
@@ -8,7 +10,7 @@ import sys
 import sysconfig
 import time
 from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -27,7 +29,7 @@ from multirat.policies import Policy
 from multirat.scenario import Scenario
 from multirat.training.settings import Settings
 
-CONNECT_S = 4
+CONNECT_S = 3
 
 Finished: TypeAlias = tuple[int, dict[str, Any] | str]  # a task's number, and its outcome
 
@@ -121,15 +123,23 @@ def run_locally(tasks: Sequence[Task]) -> Generator[Finished, None, None]:
 @contextmanager
 def cluster(address: str) -> Iterator[Any]:
     try:
-        from distributed import Client
+        distributed: Any = importlib.import_module("distributed")
     except ImportError:
         raise InputError("--scheduler needs Dask: install multirat with its extra `dask`") from None
-    connect: Any = Client
+
+    async def greet() -> None:
+        security = distributed.Security().get_connection_args("client")
+        async with distributed.rpc(address, connection_args=security) as scheduler:
+            await asyncio.wait_for(scheduler.identity(), CONNECT_S)
+
+    # A Client can wait for ever on a port that accepts and never answers.
     try:
-        client = connect(address, timeout=CONNECT_S, set_as_default=False)
+        with ThreadPoolExecutor(1) as apart:  # from any event loop of the caller's
+            apart.submit(asyncio.run, greet()).result()
     except (OSError, ValueError) as error:
-        raise InputError(f"cannot reach the scheduler {address}: {error}") from None
-    with client:
+        reason = str(error) or f"no answer in {CONNECT_S} s"
+        raise InputError(f"cannot reach the scheduler {address}: {reason}") from None
+    with distributed.Client(address, set_as_default=False) as client:
         yield client
 
 

@@ -16,6 +16,7 @@ from multirat.logs import LogOptions, LogSource
 from multirat.logs.database import connect
 from multirat.policies import Policy
 from multirat.scenario import ScenarioLike, load_scenario
+from multirat.traffic.days import DrawnDays
 from multirat.traffic.episode import Rows
 from multirat.traffic.logged import LoggedDays, whole_log, with_logged_rate
 from multirat.training.contest import Contest, baseline_names
@@ -75,9 +76,9 @@ def replay(
     node = with_logged_rate(node, log)
     episode, time_s = whole_log(node, log, seed)
     if isinstance(chosen, str):
-        chosen = Policy(
-            chosen, node, Contest(LoggedDays.whole(node, log), settings).baseline(chosen)
-        )
+        is_fixed = chosen.endswith("-first") or chosen == "random"  # the rest are tuned to the log
+        days = DrawnDays(node) if is_fixed else LoggedDays.whole(node, log)
+        chosen = Policy(chosen, node, Contest(days, settings).baseline(chosen))
     (ledger,) = player(chosen, node)([episode]).ledgers
 
     size_bytes, priority = (episode.packets[key].copy() for key in ("size_bytes", "priority"))

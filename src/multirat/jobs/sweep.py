@@ -118,13 +118,13 @@ def sweep(
 
     The work goes to the local cores, or to the Dask cluster at `scheduler`.
     """
-    from multirat.report.studies import sweep_figures
-
     node = load_scenario(scenario)
     log = None if trace is None else open_log(node, trace, log_options)
     template = Task(node, Settings(method, 0, iterations, population), days, log, {})
     found = run_grid(template, vary, seeds, policies, Path(out), scheduler, progress)
     if found.points:
+        from multirat.report.studies import sweep_figures
+
         found.archive = write_set(Path(out), found.tables("sweep") | sweep_figures(found))
     return found
 

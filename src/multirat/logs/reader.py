@@ -160,7 +160,7 @@ def _read_priorities(scan: Scan, top: float | None, labels: Mapping[str, float])
         raise InputError("--priority-max must be above zero")
     column, priority = (scan.columns.priority,), scan.readings("priority")["number"] / (top or 1)
     problem = f"is not a number or one of {', '.join(labels)}" if labels else "is not a number"
-    fix = "priority_labels in the scenario's [traffic], or --priority-column none"
+    fix = "a scenario with traffic.priority_labels, or --priority-column none"
     scan.refuse(np.isnan(priority), column, problem, fix)
     outside = ~((priority >= 0) & (priority <= 1))
     fix = "--priority-max for another scale, or priority_labels in the scenario's [traffic]"
