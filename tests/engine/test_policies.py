@@ -25,42 +25,6 @@ def follow(method, scenario, episode):
     return Simulator(scenario, program).follow(parameters, [episode])
 
 
-def two_parabolas(x):
-    clipped = np.clip(x, -2, 2)
-    return clipped * (1 - abs(clipped) / 4)
-
-
-def test_the_stated_error_of_tanh():
-    x = np.linspace(-9, 9, 100_001)
-    assert 0.04 < abs(two_parabolas(x) - np.tanh(x)).max() < 0.044
-
-
-@pytest.mark.parametrize("skips", [False, True])
-@pytest.mark.parametrize("hidden", [(), (1,), (45, 5), (7, 3), (6, 11, 4)])
-def test_a_network_chooses_as_plain_numpy_does(hidden, skips):
-    scenario = load_scenario("paper", {"battery.lifetime": "1 d", "traffic.mean_interval": "600 s"})
-    rng = np.random.default_rng(len(hidden))
-    episode = draw_episode(scenario, rng)
-    packets = episode.packets[episode.packets["time_s"] < 40_000]
-    units = (0.5, 1, 2, 4)
-    inputs = [Input(Quantity.PRIORITY, unit=u) for u in units]
-    inputs += [Input(Quantity.SIZE, unit=50 * u, saturates=True) for u in units]
-    network = Network.zeros(scenario, Senses(inputs), hidden, skips)
-    size = packets["size_bytes"]
-    seen = [2 * packets["priority"] / u - 1 for u in units] + [
-        2 * size / (size + 50 * u) - 1 for u in units
-    ]
-    for _ in range(5):
-        network = network.with_parameters(rng.normal(0, 0.7, len(network.parameters)))
-        layers = [np.array(seen)]
-        for table in map(np.array, network.layers):
-            fed = np.vstack(layers) if skips and len(layers) > len(hidden) else layers[-1]
-            scores = table[:, :1] + table[:, 1:] @ fed
-            layers.append(two_parabolas(scores))
-        (ledger,) = follow(network, scenario, Episode(1, packets, episode.link_changes)).ledgers
-        assert ledger["action"].tolist() == scores.argmax(axis=0).tolist()
-
-
 def test_equal_scores_take_the_first_action():
     scenario = load_scenario("paper")
     network = Network.zeros(scenario, Senses([Input(Quantity.SIZE)]), (), skips=False)

@@ -5,7 +5,7 @@ from math import inf
 from multirat.engine.air import merge_air, plan_aside
 from multirat.engine.budgets import reserve, settle
 from multirat.engine.jit import inlined, routine
-from multirat.engine.lanes import Lanes, Mask, bits, each, halved, minimum, spread, where
+from multirat.engine.lanes import Lanes, Mask, Singles, bits, each, halved, minimum, spread, where
 from multirat.engine.ledger import chance, record_choices, record_joining, record_message
 from multirat.engine.offers import last_start_s, takes
 from multirat.engine.state import Message, Node
@@ -15,7 +15,7 @@ from multirat.scenario.radio import MAX_RADIOS
 
 
 @inlined
-def act(world: World, node: Node, action: Lanes, hold_s: Lanes) -> None:
+def act(world: World, node: Node, action: Singles, hold_s: Lanes) -> None:
     """Take an allowed action in each active lane."""
     if node.keeps_ledger:
         record_choices(world, node, action, hold_s, _end_of_busy_s(world, node, action))
@@ -32,7 +32,7 @@ def act(world: World, node: Node, action: Lanes, hold_s: Lanes) -> None:
 
 
 @routine
-def _act_with_outbox(world: World, node: Node, index: int, action: Lanes, hold_s: Lanes) -> None:
+def _act_with_outbox(world: World, node: Node, index: int, action: Singles, hold_s: Lanes) -> None:
     spec, radio = world.radios[index], node.radios[index]
     outbox = radio.outbox
     sends, holds = node.active & (action == 1 + index), node.active & (action == spec.hold_action)
@@ -101,7 +101,7 @@ def _draw_losses(node: Node, index: int, mask: Mask) -> Mask:
 
 
 @routine
-def _end_of_busy_s(world: World, node: Node, action: Lanes) -> Lanes:
+def _end_of_busy_s(world: World, node: Node, action: Singles) -> Lanes:
     """When a packet that must wait can next be tried on a radio that is busy now."""
     retry_s, size_bytes, message = spread(inf), node.offer.size_bytes, node.scratch
     if bits(node.active & (action == DROP) & (node.offer.must_deliver > 0.0)):

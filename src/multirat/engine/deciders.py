@@ -3,6 +3,7 @@
 from math import inf
 
 from multirat.engine.inputs import observe, outbox_age_s
+from multirat.engine.integers import IS_X86
 from multirat.engine.jit import inlined, routine
 from multirat.engine.lanes import (
     Lanes,
@@ -17,8 +18,9 @@ from multirat.engine.lanes import (
     widen,
 )
 from multirat.engine.ledger import chance
-from multirat.engine.network import run_network
+from multirat.engine.network import run_layers
 from multirat.engine.program import STEP_SIZE, Kind, ProgramSpec
+from multirat.engine.quantised import Quantised, run_two_layers
 from multirat.engine.state import Node
 from multirat.engine.structs import Array, from_item, lane_of
 from multirat.engine.world import DROP, World
@@ -28,13 +30,22 @@ LAST_RESORT = -1000.0  # added to a rule's rank for a step whose condition fails
 
 @inlined
 def decide(
-    world: World, program: ProgramSpec, node: Node, weights: Array[Singles], units: Array[Singles]
-) -> tuple[Lanes, Lanes]:
+    world: World,
+    program: ProgramSpec,
+    node: Node,
+    weights: Array[Singles],
+    units: Array[Singles],
+    quantised: Quantised,
+) -> tuple[Singles, Lanes]:
     """Each lane's action, and the seconds to hold."""
     scores = 0  # where in `units` they start; each holding radio's timers follow them
     if program.kind == Kind.NETWORK:
         observe(world, program, node, units)
-        scores = run_network(program, weights, units, node.decisions & 1)
+        layers_done = 0
+        if IS_X86 and quantised.unit_pairs:
+            run_two_layers(program, quantised, weights, units)
+            layers_done = 2
+        scores = run_layers(program, weights, units, layers_done)
     elif program.kind == Kind.RULE:
         _apply_rule(world, program, node, weights, units)
     else:
@@ -46,10 +57,9 @@ def decide(
         is_better = node.allowed[action] & (units[scores + action] > best)
         best = where(is_better, units[scores + action], best)
         choice = where(is_better, action, choice)
-    chosen = widen(choice)
     if not world.holds:
-        return chosen, spread(0.0)
-    return chosen, _hold_s(world, program, node, units, scores, chosen)
+        return choice, spread(0.0)
+    return choice, _hold_s(world, program, node, units, scores, choice)
 
 
 @inlined
@@ -59,7 +69,7 @@ def _hold_s(
     node: Node,
     units: Array[Singles],
     scores: int,
-    chosen: Lanes,
+    chosen: Singles,
 ) -> Lanes:
     hold_s, holders = spread(0.0), world.action_count - 1 - world.radio_count
     for index in range(world.radio_count):

@@ -23,8 +23,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Vector(types.Type):  # type: ignore[misc]
-    def __init__(self, element: Any, llvm_element: Any) -> None:
-        self.element, self.llvm = element, ir.VectorType(llvm_element, LANES)
+    def __init__(self, element: Any, llvm_element: Any, count: int = LANES) -> None:
+        self.element, self.llvm = element, ir.VectorType(llvm_element, count)
         super().__init__(f"lanes_{element}")
 
     def can_convert_from(self, _: Any, other: Any) -> Any:
@@ -50,7 +50,9 @@ def to_vector(context: Any, builder: Any, value: Any, given: Any, wanted: Vector
     first = ir.IntType(32)(0)
     scalar = context.cast(builder, value, given, wanted.element)
     vector = builder.insert_element(wanted.llvm(ir.Undefined), scalar, first)
-    return builder.shuffle_vector(vector, vector, ir.VectorType(first.type, LANES)(None))
+    return builder.shuffle_vector(
+        vector, vector, ir.VectorType(first.type, wanted.llvm.count)(None)
+    )
 
 
 lower_cast(types.Number, Vector)(
@@ -66,8 +68,10 @@ def _operands_type(operands: tuple[Any, ...]) -> Vector:
 def _define(name: Any, emit: Callable[..., Any], arity: int, result: Any = None) -> None:
     """Give `name` a meaning on lanes. `emit` takes LLVM's builder and the operands as vectors."""
 
+    is_ours = name.__module__.startswith("multirat.")
+
     def infer(*operands: Any) -> Any:
-        if name.__module__ == __name__ or any(isinstance(kind, Vector) for kind in operands):
+        if is_ours or any(isinstance(kind, Vector) for kind in operands):
             return result or _operands_type(operands)
         return None
 
@@ -79,7 +83,7 @@ def _define(name: Any, emit: Callable[..., Any], arity: int, result: Any = None)
     # Numba binds arguments by the typer's signature, so it cannot take *operands.
     typers = (lambda a: infer(a), lambda a, b: infer(a, b), lambda a, b, c: infer(a, b, c))
     type_callable(name)(lambda _: typers[arity - 1])
-    if name.__module__ == __name__:
+    if is_ours:
         lower_builtin(name, *[types.Any] * arity)(lower)
         return
     lower_builtin(name, *[Vector] * arity)(lower)
@@ -88,7 +92,7 @@ def _define(name: Any, emit: Callable[..., Any], arity: int, result: Any = None)
         lower_builtin(name, types.Number, Vector)(lower)
 
 
-def _primitive(emit: Callable[..., Any], result: Any = None) -> Callable[[Function], Function]:
+def primitive(emit: Callable[..., Any], result: Any = None) -> Callable[[Function], Function]:
     """Declare a function that exists only in compiled code."""
 
     def declare(function: Function) -> Function:
@@ -136,31 +140,31 @@ _define(operator.invert, ir.IRBuilder.not_, 1, MASK)
 _define(operator.neg, ir.IRBuilder.fneg, 1)
 
 
-@_primitive(lambda builder, value: value)
+@primitive(lambda builder, value: value)
 def spread(value: float) -> Lanes: ...
-@_primitive(ir.IRBuilder.select)
+@primitive(ir.IRBuilder.select)
 def where(mask: Mask, chosen: Any, otherwise: Any) -> Any: ...
-@_primitive(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+@primitive(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 def minimum(a: Any, b: Any) -> Any: ...
-@_primitive(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+@primitive(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 def maximum(a: Any, b: Any) -> Any: ...
-@_primitive(_llvm("fmuladd"))
+@primitive(_llvm("fmuladd"))
 def multiply_add(a: Any, b: Any, addend: Any) -> Any: ...
-@_primitive(_llvm("fabs"))
+@primitive(_llvm("fabs"))
 def magnitude(value: Any) -> Any: ...
-@_primitive(_llvm("ceil"))
+@primitive(_llvm("ceil"))
 def ceil(value: Lanes) -> Lanes: ...
-@_primitive(_llvm("floor"))
+@primitive(_llvm("floor"))
 def floor(value: Lanes) -> Lanes: ...
-@_primitive(_power_of_two)
+@primitive(_power_of_two)
 def _two_to_the(whole: Lanes) -> Lanes: ...
-@_primitive(lambda builder, value: builder.fptrunc(value, SINGLES.llvm), SINGLES)
+@primitive(lambda builder, value: builder.fptrunc(value, SINGLES.llvm), SINGLES)
 def narrow(value: Lanes) -> Singles: ...
-@_primitive(lambda builder, value: builder.fpext(value, DOUBLES.llvm), DOUBLES)
+@primitive(lambda builder, value: builder.fpext(value, DOUBLES.llvm), DOUBLES)
 def widen(value: Singles) -> Lanes: ...
-@_primitive(lambda builder, mask: builder.zext(mask, BYTES.llvm), BYTES)
+@primitive(lambda builder, mask: builder.zext(mask, BYTES.llvm), BYTES)
 def booleans(mask: Mask) -> Booleans: ...
-@_primitive(_bits, types.int64)
+@primitive(_bits, types.int64)
 def bits(mask: Mask) -> Any:
     """Lane n as bit n, so it is true if any lane is."""
 
@@ -171,7 +175,7 @@ register_model(types.SimpleIteratorType)(
 )
 
 
-@_primitive(
+@primitive(
     lambda builder, mask: cgutils.alloca_once_value(builder, _bits(builder, mask)), _SET_LANES
 )
 def each(mask: Mask) -> Iterator[int]:

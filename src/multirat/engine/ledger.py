@@ -8,7 +8,7 @@ from math import inf
 import numpy as np
 
 from multirat.engine.jit import inlined, routine
-from multirat.engine.lanes import Lanes, Mask, each
+from multirat.engine.lanes import Lanes, Mask, Singles, each
 from multirat.engine.state import DELIVERED, DROPPED, LOST, WAITING, Message, Node, Queue, Track
 from multirat.engine.structs import lane_of
 from multirat.engine.world import DROP, World
@@ -61,7 +61,9 @@ def _join_backlog(
 
 
 @routine
-def record_choices(world: World, node: Node, action: Lanes, hold_s: Lanes, retry_s: Lanes) -> None:
+def record_choices(
+    world: World, node: Node, action: Singles, hold_s: Lanes, retry_s: Lanes
+) -> None:
     """Note each action, and move packets into and out of backlogs as it says."""
     is_retry = node.is_retry
     for lane in each(node.active):

@@ -4,7 +4,7 @@ from typing import TypeAlias
 
 from multirat.engine.jit import inlined
 from multirat.engine.lanes import Singles, magnitude, maximum, minimum, multiply_add
-from multirat.engine.program import BLOCK, FUSED_INPUTS, ProgramSpec
+from multirat.engine.program import BLOCK, ProgramSpec
 from multirat.engine.structs import Array, from_item
 
 Block: TypeAlias = tuple[Singles, Singles, Singles, Singles, Singles]  # stays in registers
@@ -18,15 +18,13 @@ def squash(total: Singles) -> Singles:
 
 
 @inlined
-def run_network(
-    program: ProgramSpec, weights: Array[Singles], units: Array[Singles], backwards: int
+def run_layers(
+    program: ProgramSpec, weights: Array[Singles], units: Array[Singles], first_depth: int
 ) -> int:
-    """Work out every unit from the inputs at the start of `units`; return the first output's."""
+    """Work out the layers from `first_depth` on, and return where in `units` the outputs start."""
     last = program.layer_count - 1
-    if program.fused_units:
-        sums, weights = _run_two_layers(program.fused_units, weights, units, backwards)
-        _store(_squash_all(sums), from_item(units, program.layers[1].end))
-    for depth in range(2 if program.fused_units else 0, last + 1):
+    weights = from_item(weights, program.layers[first_depth].first_weight)
+    for depth in range(first_depth, last + 1):
         layer = program.layers[depth]
         first, end = layer.first, layer.end
         for block in range(layer.blocks):
@@ -36,26 +34,6 @@ def run_network(
             sums = sums if depth == last else _squash_all(sums)
             _store(sums, from_item(units, end + BLOCK * block))
     return program.layers[last].end
-
-
-@inlined
-def _run_two_layers(
-    count: int, weights: Array[Singles], units: Array[Singles], backwards: int
-) -> tuple[Block, Array[Singles]]:
-    """The paper's shape, fused: each first-layer unit goes straight into the second's sums."""
-    sums, size = _load(weights), 1 + FUSED_INPUTS + BLOCK
-    rest = from_item(weights, BLOCK + size * count)
-    # These weights just overflow a 48 kB cache. Every other pass starts from those still in it.
-    weights = from_item(rest, -size) if backwards else from_item(weights, BLOCK)
-    stride = -size if backwards else size
-    for _ in range(count):
-        even, odd = multiply_add(weights[1], units[0], weights[0]), weights[2] * units[1]
-        for at in range(2, FUSED_INPUTS, 2):
-            even = multiply_add(weights[1 + at], units[at], even)
-            odd = multiply_add(weights[2 + at], units[1 + at], odd)
-        sums = _add(sums, from_item(weights, 1 + FUSED_INPUTS), squash(even + odd))
-        weights = from_item(weights, stride)
-    return sums, rest
 
 
 @inlined

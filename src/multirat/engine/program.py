@@ -10,7 +10,6 @@ from multirat.engine.structs import Array, Float32, Int32, Memory, Struct, addre
 from multirat.scenario.radio import MAX_RADIOS
 
 BLOCK = 5  # units summed side by side; the paper's layers are multiples of it
-FUSED_INPUTS = 8
 MAX_INPUTS = 128
 MAX_LAYERS = 5
 PADDING = -1
@@ -82,6 +81,7 @@ class Layer(Struct):
     first: int
     end: int
     blocks: int
+    first_weight: int
 
 
 class ProgramSpec(Struct):
@@ -94,7 +94,6 @@ class ProgramSpec(Struct):
     mean_interval_s: float
     price_a_joule: float
     quota_prices: Annotated[Array[float], MAX_RADIOS]
-    fused_units: int  # of the first layer, where it runs fused with the second
     layer_count: int
     layers: Annotated[Array[Layer], MAX_LAYERS]
     input_count: int
@@ -133,18 +132,15 @@ def layer_shapes(widths: Sequence[int], skips: bool) -> list[tuple[int, int]]:
 
 def network_program(senses: Senses, widths: Sequence[int], skips: bool) -> Program:
     """Parameters go layer by layer and unit by unit: a bias, then the weights."""
-    layers, tables, taken = [], [], 0
+    parts: list[Memory] = []
+    layers, taken = [], 0
     for depth, (units, summed) in enumerate(layer_shapes(widths, skips), start=1):
-        tables.append(taken + np.arange(units * (1 + summed)).reshape(units, -1))
-        taken += tables[-1].size
-        layers.append((sum(widths[:depth]) - summed, sum(widths[:depth]), -(-units // BLOCK)))
-    parts = [_in_blocks(table) for table in tables]
-    fuses = not skips and len(widths) > 3 and widths[0] == FUSED_INPUTS and widths[2] <= BLOCK
-    if fuses:
-        second = parts[1].reshape(-1, BLOCK)
-        parts[:2] = second[0], np.hstack([tables[0], second[1:]]).ravel()
+        end, blocks = sum(widths[:depth]), -(-units // BLOCK)
+        layers.append((end - summed, end, blocks, sum(map(len, parts))))
+        parts.append(_in_blocks(taken + np.arange(units * (1 + summed)).reshape(units, -1)))
+        taken += units * (1 + summed)
     program = Program(Kind.NETWORK, np.concatenate(parts), sum(widths) + BLOCK, senses)
-    fill(program.memory, layer_count=len(layers), fused_units=widths[1] * fuses)
+    fill(program.memory, layer_count=len(layers))
     program.memory["layers"][0, : len(layers)] = layers
     return program
 

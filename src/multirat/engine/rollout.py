@@ -12,10 +12,12 @@ from multirat.engine.actions import act
 from multirat.engine.clock import advance, start
 from multirat.engine.deciders import decide
 from multirat.engine.inputs import track_rates
+from multirat.engine.integers import IS_X86
 from multirat.engine.jit import inlined, kernel, routine
 from multirat.engine.lanes import LANES, Singles, bits
 from multirat.engine.offers import weigh_options
 from multirat.engine.program import PADDING, Program, ProgramSpec
+from multirat.engine.quantised import Quantised, can_quantise, make_room, quantise
 from multirat.engine.state import Entry, Node, Run
 from multirat.engine.structs import (
     Array,
@@ -68,6 +70,7 @@ class Worker(Struct):
     units: Array[Singles]
     spare_ledgers: Annotated[Array[Array[Entry]], LANES]
     first_run: int  # -1 between groups
+    quantised: Quantised
     node: Node
 
 
@@ -87,7 +90,7 @@ def _work(worker_address: int, steps: int) -> bool:
         if bits(node.active):
             weigh_options(world, node)
             track_rates(program, node, node.active)
-            action, hold_s = decide(world, program, node, weights, units)
+            action, hold_s = decide(world, program, node, weights, units, worker.quantised)
             act(world, node, action, hold_s)
         else:
             for lane in range(min(LANES, job.run_count - worker.first_run)):
@@ -120,6 +123,8 @@ def _begin_group(job: Job, worker: Worker) -> bool:
         for weight in range(program.weight_count):
             if order[weight] != PADDING:
                 lanes[weight * LANES + lane] = candidates[row + order[weight]]
+    if IS_X86 and worker.quantised.unit_pairs:
+        quantise(program, worker.weights, worker.quantised)
     return True
 
 
@@ -155,9 +160,12 @@ class Outcome(NamedTuple):
 
 
 class Simulator:
-    """Runs one program, with any parameters, on one scenario's node."""
+    """Runs one program, with any parameters, on one scenario's node.
 
-    def __init__(self, scenario: Scenario, program: Program) -> None:
+    One that `quantises` gives up a little precision for speed, where the program's shape allows.
+    """
+
+    def __init__(self, scenario: Scenario, program: Program, *, quantises: bool = False) -> None:
         self._world, self._program = build_world(scenario), program
         self._counts_packets = scenario.has_guarantees or bool(scenario.require)
         count = parallel.threads.get()
@@ -171,6 +179,8 @@ class Simulator:
         fill(self._job, world=address(self._world), program=address(program.memory))
         fill(self._workers, job=address(self._job), weights=weights, weight_lanes=weights)
         fill(self._workers, units=[address(part) for part in self._units])
+        if quantises and can_quantise(program):
+            self._pairs = [make_room(program, own) for own in self._workers["quantised"]]
 
     def score(self, candidates: Memory, episodes: Sequence[Episode]) -> Memory:
         """`Totals` for each episode (rows) and each candidate's parameters (columns)."""

@@ -19,6 +19,7 @@ from multirat.engine.lanes import (
     booleans,
     each,
     floor,
+    narrow,
     spread,
     where,
 )
@@ -113,7 +114,7 @@ def _take_choices(fleet: Fleet, node: Node, choice: Lanes) -> None:
     for number in range(fleet.world[0].action_count):
         takes_it = node.allowed[number] & ((wanted == number) | (action < 0.0))
         action = where(takes_it, number, action)
-    act(fleet.world[0], node, action, hold_s)
+    act(fleet.world[0], node, narrow(action), hold_s)
 
 
 class Stepper:

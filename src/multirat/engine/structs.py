@@ -93,7 +93,7 @@ def _slot(annotation: Any) -> _Slot:
     if kind == MASK:
         return _Slot(np.dtype(np.uint16), 2, kind)
     if isinstance(kind, Vector):
-        return _Slot(np.dtype((kind.element.name, LANES)), CACHE_LINE_BYTES, kind)
+        return _Slot(np.dtype((kind.element.name, kind.llvm.count)), CACHE_LINE_BYTES, kind)
     return _Slot(np.dtype(kind.name), kind.bitwidth // 8, kind)
 
 

@@ -24,6 +24,7 @@ PAPERS_ITERATIONS, POPULATION, CHECKPOINTS = 1000, 64, 20
 DECISIONS, DECISIONS_WITH_HOLDING = 70e6, 640e6
 LEAST_ITERATIONS, MOST_ITERATIONS = 40, 3000
 SIGMAS, SIGMAS_WITH_HOLDING, FIRST_LEARNING_RATE = (0.1, 0.03), (0.15, 0.07), 0.03
+PACKETS_DRAWN_AT_ONCE = 50_000  # drawing days in a row takes a third of the time
 TRIAL_SHARE = 0.15  # of the iterations, after which only the best start goes on
 
 
@@ -59,7 +60,9 @@ class _Lineage:
     """One network as it evolves."""
 
     def __init__(self, trainer: "Trainer", network: Network, population: int) -> None:
-        self.network, self.simulator = network, Simulator(trainer.days.scenario, network.program)
+        scenario, program = trainer.days.scenario, network.program
+        self.network, self.simulator = network, Simulator(scenario, program)
+        self.quick_simulator = Simulator(scenario, program, quantises=True)
         self.optimiser = EvolutionStrategy(network.parameters, population, trainer.rng)
         self.mean_rewards: list[float] = []
         self.standings: dict[int, Standing] = {}
@@ -82,8 +85,10 @@ class Trainer:
         lineage = _Lineage(
             self, starts.as_the_paper(self.days, scales, self.rng), self.history.population
         )
+        drawn: list[Episode] = []
         for iteration in range(self.history.iterations):
-            self._iterate(lineage, iteration, [self.days.draw(self.rng)])
+            drawn = drawn or draw_about(self.days, self.rng, PACKETS_DRAWN_AT_ONCE)
+            self._iterate(lineage, iteration, [drawn.pop()])
         self._finish(lineage)
 
     def train(self, scales: Scales, prices: Prices) -> None:
@@ -115,7 +120,7 @@ class Trainer:
         if iteration % -(-self.history.iterations // CHECKPOINTS) == 0:
             self._validate(lineage, iteration)
         candidates = lineage.optimiser.ask()
-        reward, missing = judge(self.days.scenario, lineage.simulator, candidates, episodes)
+        reward, missing = judge(self.days.scenario, lineage.quick_simulator, candidates, episodes)
         lineage.optimiser.tell(fitness(reward, missing))
         lineage.mean_rewards.append(float(reward.mean()))
         self.history.decisions += len(candidates) * sum(len(e.packets) for e in episodes)
