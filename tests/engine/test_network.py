@@ -79,7 +79,7 @@ def test_a_network_chooses_as_plain_numpy_does(hidden, skips):
 @pytest.mark.parametrize("spread", [0.1, 0.7, 2])
 @pytest.mark.parametrize(
     ("input_count", "hidden"),
-    [(8, (45, 5)), (6, (45, 5)), (20, (45, 5)), (1, (6, 1)), (9, (10, 4)), (8, (128, 5, 7))],
+    [(8, (45, 5)), (6, (45, 5)), (20, (45, 5)), (1, (6, 1)), (9, (10, 4)), (8, (128, 5))],
 )
 def test_integers_change_a_choice_only_between_near_ties(input_count, hidden, spread):
     network = blank(input_count, hidden)
@@ -100,7 +100,9 @@ def test_no_sum_overflows_with_the_largest_inputs_and_equal_weights(input_count,
     assert not regrets(network.with_parameters(parameters), quantises=True).any()
 
 
-@pytest.mark.parametrize(("hidden", "skips"), [((45, 5), True), ((45, 6), False), ((45,), False)])
+@pytest.mark.parametrize(
+    ("hidden", "skips"), [((45, 5), True), ((45, 6), False), ((45, 5, 5), False)]
+)
 def test_other_shapes_keep_to_floats(hidden, skips):
     for network in randomised(blank(8, hidden, skips), 0.7, 5):
         assert not regrets(network, quantises=True).any()

@@ -2,7 +2,7 @@
 
 from math import inf
 
-from multirat.engine.air import merge_air, plan_aside
+from multirat.engine.air import merge_air, plan
 from multirat.engine.budgets import reserve, settle
 from multirat.engine.jit import inlined, routine
 from multirat.engine.lanes import Lanes, Mask, Singles, bits, each, halved, minimum, spread, where
@@ -59,7 +59,7 @@ def release_outbox(world: World, node: Node, index: int, mask: Mask) -> None:
     """Send an outbox as it is."""
     radio = node.radios[index]
     payload_bytes = radio.outbox.payload_bytes
-    plan_aside(world.radios[index], radio.mode, radio.air, node.now_s, payload_bytes, node.scratch)
+    plan(world.radios[index], radio.mode, radio.air, node.now_s, payload_bytes, node.scratch)
     _send_outbox(world, node, index, mask, node.scratch)
 
 
@@ -107,7 +107,7 @@ def _end_of_busy_s(world: World, node: Node, action: Singles) -> Lanes:
     if bits(node.active & (action == DROP) & (node.offer.must_deliver > 0.0)):
         for index in range(world.radio_count):
             radio = node.radios[index]
-            plan_aside(world.radios[index], radio.mode, radio.air, node.now_s, size_bytes, message)
+            plan(world.radios[index], radio.mode, radio.air, node.now_s, size_bytes, message)
             is_busy = takes(radio, size_bytes) & (message.start_s > node.now_s)
             retry_s = where(is_busy, minimum(retry_s, message.start_s), retry_s)
     return retry_s

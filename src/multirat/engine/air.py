@@ -1,9 +1,23 @@
 """A message's timing and cost: "A message" in docs/model.md."""
 
 from multirat.engine.jit import inlined, routine
-from multirat.engine.lanes import Lanes, Mask, ceil, maximum, spread, where
+from multirat.engine.lanes import Lanes, Mask, ceil, maximum, multiply_add, spread, where
 from multirat.engine.state import Air, Message
 from multirat.engine.world import ROUNDING, LinkSpec, RadioSpec
+
+
+@inlined
+def _plain_costs(
+    spec: RadioSpec, link: LinkSpec, payload_bytes: Lanes, connection_j: Lanes
+) -> tuple[Lanes, Lanes, Lanes]:
+    """Airtime, energy and quota, before any rounding for billing."""
+    size_bytes = payload_bytes + link.overhead_bytes
+    steps = ceil(multiply_add(payload_bytes, link.steps_a_byte, link.extra_steps))
+    airtime_s = link.airtime_base_s + link.airtime_step_s * steps
+    energy_j = multiply_add(link.power_w, airtime_s, connection_j)
+    energy_j = multiply_add(link.byte_energy_j, size_bytes, energy_j)
+    quota = multiply_add(spec.quota_a_byte, size_bytes, spec.quota_a_message)
+    return airtime_s, energy_j, multiply_add(spec.quota_a_second, airtime_s, quota)
 
 
 @inlined
@@ -11,14 +25,8 @@ def _costs(
     spec: RadioSpec, link: LinkSpec, payload_bytes: Lanes, idle_s: Lanes
 ) -> tuple[Lanes, Lanes, Lanes]:
     """Airtime, energy and quota of a message that starts after `idle_s` of silence."""
-    size_bytes = payload_bytes + link.overhead_bytes
-    steps = ceil(payload_bytes * link.steps_a_byte + link.extra_steps)
-    airtime_s = link.airtime_base_s + link.airtime_step_s * steps
-    connection_j = spread(link.message_energy_j)
-    if spec.tail_s:
-        connection_j = where(idle_s < spec.tail_s, spec.tail_power_w * idle_s, connection_j)
-    energy_j = connection_j + link.power_w * airtime_s + link.byte_energy_j * size_bytes
-    quota = spec.quota_a_byte * size_bytes + spec.quota_a_second * airtime_s + spec.quota_a_message
+    connection_j = where(idle_s < spec.tail_s, spec.tail_power_w * idle_s, link.message_energy_j)
+    airtime_s, energy_j, quota = _plain_costs(spec, link, payload_bytes, connection_j)
     if spec.billing_increment:
         quota = ceil(quota / spec.billing_increment - ROUNDING) * spec.billing_increment
     return airtime_s, energy_j, quota
@@ -37,7 +45,7 @@ def worst_costs(spec: RadioSpec, payload_bytes: Lanes) -> tuple[Lanes, Lanes]:
     return worst_j, worst_quota
 
 
-@inlined
+@routine
 def plan(
     spec: RadioSpec, mode: Lanes, air: Air, now_s: Lanes, payload_bytes: Lanes, message: Message
 ) -> None:
@@ -56,18 +64,27 @@ def plan(
     if spec.rest_s:
         must_rest = _count_in_hour(spec, air, idle_s, airtime_s, message.air)
         start_s = where(must_rest, air.free_at_s + spec.rest_s, start_s)
-    message.start_s, message.transit_s = start_s, start_s - now_s + airtime_s + latency_s
-    message.arrival_s = start_s + airtime_s + latency_s
     message.energy_j, message.quota = energy_j, quota
-    message.air.free_at_s = start_s + airtime_s * spec.period_an_airtime
+    _schedule(spec, now_s, start_s, airtime_s, latency_s, message)
 
 
-@routine
-def plan_aside(
-    spec: RadioSpec, mode: Lanes, air: Air, now_s: Lanes, payload_bytes: Lanes, message: Message
+@inlined
+def plan_plainly(
+    spec: RadioSpec, air: Air, now_s: Lanes, payload_bytes: Lanes, message: Message
 ) -> None:
-    """`plan` as a call, for the rarer paths: one copy of its code compiles sooner."""
-    plan(spec, mode, air, now_s, payload_bytes, message)
+    """`plan` for a radio that `is_plain`. With no branches, all of it stays in registers."""
+    link, start_s = spec.links[0], maximum(now_s, air.free_at_s)
+    costs = _plain_costs(spec, link, payload_bytes, spread(link.message_energy_j))
+    airtime_s, message.energy_j, message.quota = costs
+    _schedule(spec, now_s, start_s, airtime_s, spread(link.latency_s), message)
+
+
+@inlined
+def _schedule(
+    spec: RadioSpec, now_s: Lanes, start_s: Lanes, airtime_s: Lanes, latency_s: Lanes, into: Message
+) -> None:
+    into.start_s, into.transit_s = start_s, start_s - now_s + airtime_s + latency_s
+    into.air.free_at_s = start_s + airtime_s * spec.period_an_airtime
 
 
 @inlined

@@ -3,7 +3,7 @@
 from math import inf
 
 from multirat.engine.jit import inlined
-from multirat.engine.lanes import Lanes, Mask, maximum, minimum, where
+from multirat.engine.lanes import Lanes, Mask, maximum, minimum, multiply_add, spread, where
 from multirat.engine.state import Budget, Reservation
 from multirat.engine.world import Allowance
 from multirat.scenario import DAY_S
@@ -12,12 +12,12 @@ SLACK = 1e-12  # of an allowance, so that rounding does not refuse its last exac
 
 
 @inlined
-def within(mask: Mask, budget: Budget, allowance: Allowance, cost: Lanes, reserve: Lanes) -> Mask:
-    """The lanes of `mask` that can pay `cost` and leave a `reserve` share of the allowance."""
+def spendable(budget: Budget, allowance: Allowance, reserve: Lanes) -> Lanes:
+    """The most that can be paid while leaving a `reserve` share of the allowance."""
     if allowance.amount == inf:
-        return mask
-    spare = maximum(budget.granted - budget.used - reserve * allowance.amount, 0.0)
-    return mask & (cost <= spare + SLACK * allowance.amount)
+        return spread(inf)
+    spare = multiply_add(reserve, -allowance.amount, budget.granted - budget.used)
+    return maximum(spare, 0.0) + SLACK * allowance.amount
 
 
 @inlined

@@ -187,7 +187,7 @@ def _offer(world: World, track: Track, number: int, offer: Offer) -> None:
     packet = track.run.packets[number]
     offer.time_s, offer.size_bytes = packet.time_s, packet.size_bytes
     offer.priority = offer.value = packet.priority
-    offer.packet, offer.source = number, packet.source
+    offer.packet = number
     if world.has_guarantees:
         source = world.sources[packet.source]
         offer.deadline_at_s = packet.time_s + source.deadline_s

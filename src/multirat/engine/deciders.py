@@ -18,9 +18,9 @@ from multirat.engine.lanes import (
     widen,
 )
 from multirat.engine.ledger import chance
-from multirat.engine.network import run_layers
+from multirat.engine.network import run_network
 from multirat.engine.program import STEP_SIZE, Kind, ProgramSpec
-from multirat.engine.quantised import Quantised, run_two_layers
+from multirat.engine.quantised import Quantised, run_quantised
 from multirat.engine.state import Node
 from multirat.engine.structs import Array, from_item, lane_of
 from multirat.engine.world import DROP, World
@@ -41,11 +41,10 @@ def decide(
     scores = 0  # where in `units` they start; each holding radio's timers follow them
     if program.kind == Kind.NETWORK:
         observe(world, program, node, units)
-        layers_done = 0
         if IS_X86 and quantised.unit_pairs:
-            run_two_layers(program, quantised, weights, units)
-            layers_done = 2
-        scores = run_layers(program, weights, units, layers_done)
+            scores = run_quantised(program, quantised, weights, units)
+        else:
+            scores = run_network(program, weights, units)
     elif program.kind == Kind.RULE:
         _apply_rule(world, program, node, weights, units)
     else:

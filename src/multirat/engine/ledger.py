@@ -68,8 +68,8 @@ def record_choices(
     is_retry = node.is_retry
     for lane in each(node.active):
         track, one = node.tracks[lane], lane_of(node, lane)
-        packet, source, chosen = int(one.offer.packet), int(one.offer.source), int(action[lane])
-        entry = track.run.ledger[packet]
+        packet, chosen = int(one.offer.packet), int(action[lane])
+        entry, source = track.run.ledger[packet], track.run.packets[packet].source
         entry.action, entry.hold_s, entry.fate = chosen, hold_s[lane], WAITING
         if is_retry[lane]:
             queue, backlog = track.backlogs[source], one.backlogs[source]
@@ -109,6 +109,8 @@ def record_message(
                 track.delivered[packet.source] += 1
                 track.on_time[packet.source] += entry.delay_s <= source.deadline_s + ON_TIME_SLACK_S
             elif source.backlog_packets:
-                _join_backlog(world, node, lane, number, sent.arrival_s, -inf)
+                _join_backlog(
+                    world, node, lane, number, lane_of(node, lane).now_s + sent.transit_s, -inf
+                )
             else:
                 entry.fate = LOST

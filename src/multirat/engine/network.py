@@ -18,36 +18,36 @@ def squash(total: Singles) -> Singles:
 
 
 @inlined
-def run_layers(
-    program: ProgramSpec, weights: Array[Singles], units: Array[Singles], first_depth: int
-) -> int:
-    """Work out the layers from `first_depth` on, and return where in `units` the outputs start."""
+def run_network(program: ProgramSpec, weights: Array[Singles], units: Array[Singles]) -> int:
+    """Work out every unit from the inputs at the start of `units`; return the first output's."""
     last = program.layer_count - 1
-    weights = from_item(weights, program.layers[first_depth].first_weight)
-    for depth in range(first_depth, last + 1):
+    for depth in range(last + 1):
         layer = program.layers[depth]
         first, end = layer.first, layer.end
         for block in range(layer.blocks):
-            sums, weights = _load(weights), from_item(weights, BLOCK)
+            sums, weights = load_block(weights), from_item(weights, BLOCK)
             for source in range(first, end):
-                sums, weights = _add(sums, weights, units[source]), from_item(weights, BLOCK)
+                sums, weights = (
+                    add_products(sums, weights, units[source]),
+                    from_item(weights, BLOCK),
+                )
             sums = sums if depth == last else _squash_all(sums)
-            _store(sums, from_item(units, end + BLOCK * block))
+            store_block(sums, from_item(units, end + BLOCK * block))
     return program.layers[last].end
 
 
 @inlined
-def _load(source: Array[Singles]) -> Block:
+def load_block(source: Array[Singles]) -> Block:
     return source[0], source[1], source[2], source[3], source[4]
 
 
 @inlined
-def _store(block: Block, into: Array[Singles]) -> None:
+def store_block(block: Block, into: Array[Singles]) -> None:
     into[0], into[1], into[2], into[3], into[4] = block
 
 
 @inlined
-def _add(sums: Block, weights: Array[Singles], value: Singles) -> Block:
+def add_products(sums: Block, weights: Array[Singles], value: Singles) -> Block:
     return (
         multiply_add(weights[0], value, sums[0]),
         multiply_add(weights[1], value, sums[1]),

@@ -2,8 +2,8 @@
 
 from math import inf
 
-from multirat.engine.air import merge_air, plan, plan_aside, worst_costs
-from multirat.engine.budgets import to_cover, to_settle, within
+from multirat.engine.air import merge_air, plan, plan_plainly, worst_costs
+from multirat.engine.budgets import spendable, to_cover, to_settle
 from multirat.engine.jit import inlined, routine
 from multirat.engine.lanes import Lanes, Mask, bits, halved, minimum, spread, where
 from multirat.engine.state import Node, RadioState
@@ -18,42 +18,40 @@ def takes(radio: RadioState, size_bytes: Lanes) -> Mask:
 
 
 @inlined
-def _affordable(
-    world: World, node: Node, index: int, mask: Mask, energy_j: Lanes, quota: Lanes
-) -> Mask:
-    reserve = node.offer.others_reserve
-    mask = within(mask, node.energy, world.energy, energy_j, reserve)
-    return within(mask, node.radios[index].quota, world.radios[index].quota, quota, reserve)
-
-
-@inlined
 def weigh_options(world: World, node: Node) -> None:
     """Set `node.allowed`, and each radio's account of what sending or holding would do."""
     offer = node.offer
     node.allowed[DROP] = node.active
+    most_j = spendable(node.energy, world.energy, offer.others_reserve)
+    waited_s, priority_bits = node.now_s - offer.time_s, offer.priority * 8.0 * offer.size_bytes
     for index in range(world.radio_count):
         spec, radio = world.radios[index], node.radios[index]
-        sent = radio.sent
+        sent, most_quota = radio.sent, spendable(radio.quota, spec.quota, offer.others_reserve)
         if spec.hold_action:
-            may_send = _weigh_with_outbox(world, node, index)
+            may_send = _weigh_with_outbox(world, node, index, most_j, most_quota)
         else:
-            plan(spec, radio.mode, radio.air, node.now_s, offer.size_bytes, sent)
+            if spec.is_plain:
+                plan_plainly(spec, radio.air, node.now_s, offer.size_bytes, sent)
+            else:
+                plan(spec, radio.mode, radio.air, node.now_s, offer.size_bytes, sent)
             fits = node.active & (offer.size_bytes <= radio.max_payload_bytes)
-            may_send = _affordable(world, node, index, fits, sent.energy_j, sent.quota)
-        starts_soon = sent.start_s - node.now_s <= spec.max_wait_s
-        node.allowed[1 + index] = may_send & starts_soon & (sent.start_s < node.midnight_s)
+            may_send = fits & (sent.energy_j <= most_j) & (sent.quota <= most_quota)
+        if spec.max_wait_s < inf:
+            may_send &= sent.start_s - node.now_s <= spec.max_wait_s
+        node.allowed[1 + index] = may_send & (sent.start_s < node.midnight_s)
         if world.half_lives_a_second:
             radio.sent_reward = offer.value * halved(sent.transit_s * world.half_lives_a_second)
         else:
-            delay_s = node.now_s - offer.time_s + sent.transit_s
-            reward = offer.priority * 8.0 * offer.size_bytes / delay_s
-            radio.sent_reward = where(offer.size_bytes > 0.0, reward, 0.0)
+            reward = priority_bits / (waited_s + sent.transit_s)
+            radio.sent_reward = where(priority_bits > 0.0, reward, 0.0)
     if world.has_guarantees:
         _enforce_guarantees(world, node)
 
 
 @routine
-def _weigh_with_outbox(world: World, node: Node, index: int) -> Mask:
+def _weigh_with_outbox(
+    world: World, node: Node, index: int, most_j: Lanes, most_quota: Lanes
+) -> Mask:
     """Allow holding where it can be, and return where sending fits and is affordable."""
     spec, radio, offer = world.radios[index], node.radios[index], node.offer
     outbox, sent, air = radio.outbox, radio.sent, radio.air
@@ -63,24 +61,24 @@ def _weigh_with_outbox(world: World, node: Node, index: int) -> Mask:
     payload_bytes = where(displaces, offer.size_bytes, together_bytes)
     radio.displaces = displaces
     if bits(displaces):
-        plan_aside(spec, radio.mode, air, node.now_s, outbox.payload_bytes, node.scratch)
+        plan(spec, radio.mode, air, node.now_s, outbox.payload_bytes, node.scratch)
         merge_air(spec, displaces, node.scratch.air, air, node.found_air)
         air = node.found_air
 
     worst_j, worst_quota = worst_costs(spec, payload_bytes)
     radio.held_energy_j = to_cover(outbox.energy, worst_j, displaces)
     radio.held_quota = to_cover(outbox.quota, worst_quota, displaces)
-    may_hold = _affordable(world, node, index, fits, radio.held_energy_j, radio.held_quota)
+    may_hold = fits & (radio.held_energy_j <= most_j) & (radio.held_quota <= most_quota)
     has_deadline = offer.deadline_at_s < inf
     if bits(has_deadline):
-        plan_aside(spec, radio.mode, air, node.now_s, radio.max_payload_bytes, node.scratch)
+        plan(spec, radio.mode, air, node.now_s, radio.max_payload_bytes, node.scratch)
         may_hold &= ~has_deadline | (node.scratch.start_s <= last_start_s(spec, node))
     node.allowed[spec.hold_action] = may_hold
 
     plan(spec, radio.mode, air, node.now_s, payload_bytes, sent)
     energy_j = where(displaces, sent.energy_j, to_settle(outbox.energy, sent.energy_j))
     quota = where(displaces, sent.quota, to_settle(outbox.quota, sent.quota))
-    return _affordable(world, node, index, fits, energy_j, quota)
+    return fits & (energy_j <= most_j) & (quota <= most_quota)
 
 
 @inlined
@@ -94,7 +92,9 @@ def last_start_s(spec: RadioSpec, node: Node) -> Lanes:
 def _enforce_guarantees(world: World, node: Node) -> None:
     deadline_at_s, earliest_s = node.offer.deadline_at_s, spread(inf)
     for index in range(world.radio_count):
-        arrival_s = where(node.allowed[1 + index], node.radios[index].sent.arrival_s, inf)
+        arrival_s = where(
+            node.allowed[1 + index], node.now_s + node.radios[index].sent.transit_s, inf
+        )
         earliest_s = minimum(earliest_s, arrival_s)
     may_send = earliest_s < inf
     may_hold = may_send & ~may_send
@@ -105,7 +105,7 @@ def _enforce_guarantees(world: World, node: Node) -> None:
     node.allowed[DROP] &= ~(must_go | (may_send & (deadline_at_s < inf)))
     needs_late_send = (earliest_s > deadline_at_s) & ~may_hold
     for index in range(world.radio_count):
-        allowed, arrival_s = node.allowed[1 + index], node.radios[index].sent.arrival_s
+        allowed, arrival_s = node.allowed[1 + index], node.now_s + node.radios[index].sent.transit_s
         is_least_late = needs_late_send & allowed & (arrival_s == earliest_s)
         node.allowed[1 + index] = is_least_late | (allowed & (arrival_s <= deadline_at_s))
         needs_late_send &= ~is_least_late

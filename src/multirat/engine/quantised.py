@@ -1,4 +1,4 @@
-"""A wide first layer and a narrow second, as in the paper, in 16-bit integers.
+"""A network of the paper's shape, with its two hidden layers in 16-bit integers.
 
 In floats, the weights of 16 such networks overflow the first-level cache. These take half the
 room and half the instructions. Training ranks its candidates with them; nothing else uses them.
@@ -34,13 +34,13 @@ from multirat.engine.lanes import (
     spread,
     where,
 )
-from multirat.engine.network import squash
+from multirat.engine.network import add_products, load_block, squash, store_block
 from multirat.engine.program import BLOCK, MAX_INPUTS, Layer, Program, ProgramSpec
 from multirat.engine.structs import Array, Memory, Struct, address, aligned_zeros, fill, from_item
 
 INPUT_ONE, UNIT_ONE = 2**12, 2**14  # so 16 bits hold an input, or a unit's sum clipped to ±2
 LARGEST_WEIGHT, LARGEST_SUM = 2**15 - 1, 2**31 - 1
-HELD_PAIRS = 4  # so many pairs of inputs stay in registers
+HELD_PAIRS = 4  # so many pairs of inputs stay in registers; missing ones have zero weights
 
 
 class Quantised(Struct):
@@ -53,8 +53,9 @@ class Quantised(Struct):
 
 
 def can_quantise(program: Program) -> bool:
+    """It needs x86, no skips, and two hidden layers: several blocks of units, then one."""
     layers = program.memory["layers"][0, : program.memory["layer_count"][0]]
-    if not IS_X86 or len(layers) < 3:
+    if not IS_X86 or len(layers) != 3:
         return False
     has_skips = layers["first"][-1] == 0
     return bool(layers["blocks"][0] > 1 and layers["blocks"][1] == 1 and not has_skips)
@@ -123,15 +124,39 @@ def _weight_pair(
 
 
 @inlined
-def run_two_layers(
+def run_quantised(
     program: ProgramSpec, network: Quantised, floats: Array[Singles], units: Array[Singles]
-) -> None:
-    """From the inputs in `units` to the second layer's units. The first's are never stored."""
+) -> int:
+    """As `run_network`, but the hidden units are not stored."""
+    a, b, c, d, e = _second_layer_sums(network, units)
+    bias, scale = from_item(floats, program.layers[1].first_weight), network.second_scale
+    second = (
+        squash(multiply_add(to_singles(a), scale, bias[0])),
+        squash(multiply_add(to_singles(b), scale, bias[1])),
+        squash(multiply_add(to_singles(c), scale, bias[2])),
+        squash(multiply_add(to_singles(d), scale, bias[3])),
+        squash(multiply_add(to_singles(e), scale, bias[4])),
+    )
+    last = program.layers[2]
+    weights = from_item(floats, last.first_weight)
+    for block in range(last.blocks):
+        sums, weights = load_block(weights), from_item(weights, BLOCK)
+        for value in second:
+            sums, weights = add_products(sums, weights, value), from_item(weights, BLOCK)
+        store_block(sums, from_item(units, last.end + BLOCK * block))
+    return last.end
+
+
+@inlined
+def _second_layer_sums(
+    network: Quantised, units: Array[Singles]
+) -> tuple[Sums, Sums, Sums, Sums, Sums]:
+    """Each pair of first-layer units goes straight into them, so nothing leaves the registers."""
     weights, inputs, input_pairs = network.weights, network.inputs, network.input_pairs
     held = _input(units, 0), _input(units, 1), _input(units, 2), _input(units, 3)
     for at in range(HELD_PAIRS, input_pairs):
         inputs[at] = _input(units, at)
-    a = b = c = d = e = truncate(narrow(spread(0.0)))  # the second layer's sums
+    a = b = c = d = e = truncate(narrow(spread(0.0)))
     for _ in range(network.unit_pairs):
         even, odd, weights = as_sums(weights[0]), as_sums(weights[1]), from_item(weights, 2)
         for value in held:
@@ -144,10 +169,7 @@ def run_two_layers(
         a, b, c = dot(weights[0], both, a), dot(weights[1], both, b), dot(weights[2], both, c)
         d, e = dot(weights[3], both, d), dot(weights[4], both, e)
         weights = from_item(weights, BLOCK)
-    layer, scale = program.layers[1], network.second_scale
-    for unit, total in enumerate((a, b, c, d, e)):
-        bias = floats[layer.first_weight + unit]
-        units[layer.end + unit] = squash(multiply_add(to_singles(total), scale, bias))
+    return a, b, c, d, e
 
 
 @inlined

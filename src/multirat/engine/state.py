@@ -97,7 +97,6 @@ class Message(Struct):
 
     start_s: Lanes
     transit_s: Lanes  # from now to its arrival
-    arrival_s: Lanes
     energy_j: Lanes
     quota: Lanes
     air: Air  # as it would leave the radio
@@ -143,7 +142,6 @@ class Offer(Struct):
     size_bytes: Lanes
     value: Lanes  # its priority, less what it has lost in a backlog
     packet: Lanes
-    source: Lanes
     deadline_at_s: Lanes
     others_reserve: Lanes
     must_deliver: Lanes

@@ -48,6 +48,7 @@ class RadioSpec(Struct):
     max_hold_s: float
     full_transit_s: float  # of a full message; infinite where its arrival is not certain
     hold_action: int  # 0 where the radio cannot hold
+    is_plain: int  # it has one link mode, and no tail, hourly limit or billing increment
     loses: int
     modes: int
     links: Annotated[Array[LinkSpec], MAX_MODES + 1]
@@ -125,6 +126,8 @@ def _fill_radio(record: Any, scenario: Scenario, name: str) -> None:
         max_hold_s=radio.max_hold_s,
         full_transit_s=full_transit_s if is_certain else math.inf,
         hold_action=scenario.actions.index(f"hold:{name}") if radio.holds else 0,
+        is_plain=len(radio.links) == 1
+        and not (radio.tail_s or radio.rest_s or radio.billing_increment),
         loses=any(link.loss for link in radio.links),
         modes=len(radio.links),
     )
