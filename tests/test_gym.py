@@ -1,3 +1,6 @@
+import copy
+import gc
+import pickle
 import subprocess
 import sys
 import warnings
@@ -82,3 +85,27 @@ def test_the_vector_environment_is_many_single_ones():
         assert np.array_equal(observations[~ended], [step[0] for step in steps if not step[2]])
         episodes += ended.sum()
     assert episodes > 19
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+@pytest.mark.parametrize("count", [None, 19])
+@pytest.mark.parametrize("preset", ["field", "cold-chain"])
+def test_a_copy_goes_on_alone_as_the_original_would(preset, count, clone):
+    env = NodeVectorEnv(count, scenario=preset) if count else NodeEnv(preset)
+    env.action_space.seed(0)
+    actions = [env.action_space.sample() for _ in range(2500)]
+
+    def play(env, actions):
+        for action in actions:
+            observation, reward, ended, *_ = env.step(action)
+            yield np.append(observation, reward)
+            if not count and ended:
+                env.reset()
+
+    env.reset(seed=0)
+    list(play(env, actions[:100]))
+    twin = clone(env)
+    expected = list(play(env, actions[100:]))
+    del env
+    gc.collect()
+    assert np.array_equal(list(play(twin, actions[100:])), expected)

@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -49,6 +50,13 @@ def test_the_papers_method_has_its_shape_and_learns(trained):
     assert training.policy.method.widths == [8, 45, 5, 3]
     assert len(training.history.mean_rewards) == 100
     assert training.comparison.policies["network"].share_of_bound > 0.95
+
+
+def test_a_training_can_be_sent_to_another_process(trained):
+    training = trained("field")
+    arrived = pickle.loads(pickle.dumps(training))
+    assert arrived.policy == training.policy
+    assert arrived.to_dict() == training.to_dict()
 
 
 def test_with_holding_the_network_beats_the_rule_and_the_rule_the_baselines(trained):

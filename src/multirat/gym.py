@@ -49,7 +49,8 @@ class NodeEnv(gymnasium.Env[Rows, Any]):
     Reward: that of the packets whose message left since the last step, so a held packet's comes
     later. An episode's sum is what `multirat evaluate` reports.
 
-    An episode terminates after its last packet, and is never truncated.
+    An episode terminates after its last packet, and is never truncated. `copy.deepcopy` and
+    `pickle` keep the node as it is, mid-episode too.
     """
 
     metadata = {"render_modes": []}
@@ -58,8 +59,6 @@ class NodeEnv(gymnasium.Env[Rows, Any]):
         self._nodes = nodes = _Nodes(1, *arguments, **keywords)
         self.interface, self._stepper = nodes.interface, nodes.stepper
         self.observation_space, self.action_space = nodes.observation_space, nodes.action_space
-        self._observation = self._stepper.observations[0]
-        self._mask = self._stepper.allowed[0].view(np.int8)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -67,16 +66,19 @@ class NodeEnv(gymnasium.Env[Rows, Any]):
         super().reset(seed=seed)
         self._stepper.begin(0, self._nodes.days.draw(self.np_random))
         self._stepper.step()
-        return self._observation.copy(), {"action_mask": self._mask.copy()}
+        return self._stepper.observations[0].copy(), self._info()
 
     def step(self, action: Any) -> tuple[Rows, float, bool, bool, dict[str, Any]]:
         stepper = self._stepper
         stepper.choices[0] = action
-        ended, info = stepper.step() > 0, {"action_mask": self._mask.copy()}
-        return self._observation.copy(), stepper.rewards.item(0), ended, False, info
+        ended = stepper.step() > 0
+        return stepper.observations[0].copy(), stepper.rewards.item(0), ended, False, self._info()
 
     def action_masks(self) -> Rows:
-        return np.array(self._mask, bool)
+        return np.array(self._stepper.allowed[0])
+
+    def _info(self) -> dict[str, Any]:
+        return {"action_mask": self._stepper.allowed[0].astype(np.int8)}
 
 
 class NodeVectorEnv(VectorEnv[Rows, Rows, Rows]):

@@ -1,7 +1,7 @@
 """Nodes that wait for Python to choose each action: for Gymnasium and users' own policies."""
 
 from collections.abc import Sequence
-from typing import Annotated, NamedTuple, TypeAlias
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numba import types
@@ -126,10 +126,9 @@ class Stepper:
         senses: Senses,
         menu: Sequence[Choice],
         count: int = 1,
-        *,
         keeps_ledger: bool = False,
     ) -> None:
-        groups = -(-count // LANES)
+        self._arguments, groups = (scenario, senses, menu, count, keeps_ledger), -(-count // LANES)
         self._keeps_ledger = keeps_ledger or scenario.has_guarantees
         self._program = Program(Kind.NETWORK, np.arange(0), len(senses.inputs), senses)
         self._runs: dict[int, tuple[Memory, ...]] = {}  # kept alive for the kernel
@@ -190,6 +189,20 @@ class Stepper:
         if self._starting:
             self._parts["restarts"][self._starting], self._starting = False, []
         return ended
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Addresses cannot be copied, so a copy is built anew and then given the state."""
+        changing = {name: self._parts[name] for name in self._parts.keys() - {"world", "program"}}
+        return Stepper, self._arguments, (changing, self._runs, self._starting)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        changing, self._runs, self._starting = state
+        for name, part in changing.items():
+            self._parts[name][:] = part
+        for index, arrays in self._runs.items():
+            packets, changes, ledger = map(address, arrays)
+            run = self._tracks[divmod(index, LANES)]
+            fill(run, packets=packets, link_changes=changes, ledger=ledger)
 
     def outcome(self, index: int = 0) -> Outcome:
         """Of a node that has ended."""

@@ -73,6 +73,16 @@ class Spread(Table, Generic[Number]):
         return (self.low + self.high) / 2
 
 
+# Pickle finds a class by its name, which `Spread[Duration]` lacks.
+class Intervals(Spread[Duration]): ...
+
+
+class Sizes(Spread[Bytes]): ...
+
+
+class Priorities(Spread[Priority]): ...
+
+
 class Burst(Table):
     packets: float = Field(ge=1, le=10_000)
     gap_s: Seconds = Field(alias="gap")
@@ -82,13 +92,13 @@ class Source(Table):
     """One stream of packets."""
 
     voltage_v: Volts | None = Field(None, alias="voltage")
-    mean_interval_s: Spread[Duration] | None = Field(None, alias="mean_interval")
+    mean_interval_s: Intervals | None = Field(None, alias="mean_interval")
     burst: Burst | None = None
     hourly_profile: tuple[Weight, ...] | None = Field(None, min_length=24, max_length=24)
     period_s: Duration | None = Field(None, alias="period")
     jitter_s: Seconds = Field(0.0, alias="jitter")
-    size_bytes: Spread[Bytes] = Field(alias="size")
-    priority: Spread[Priority]
+    size_bytes: Sizes = Field(alias="size")
+    priority: Priorities
     reading_energy_j: Joules = Field(0.0, alias="reading_energy")
     deadline_s: Duration | None = Field(None, alias="deadline")
     reserve: Share = 0.0
