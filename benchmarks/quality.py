@@ -2,9 +2,11 @@
 
 import sys
 
+import numpy as np
 from harness import SHARED, Targets
 
 import multirat
+from multirat.engine.rollout import Simulator
 
 INTERVALS_S = 30, 45, 60, 75, 82, 90, 150, 300, 600
 # Chosen after the training method was fixed, and never used to tune it.
@@ -33,9 +35,27 @@ def paper(targets):
             scenario = paper_at(f"{seconds} s", **{"radios.lora.duty_cycle": duty_cycle})
             worst = min(share(multirat.train(scenario, seed=seed)) for seed in range(10))
             targets.at_least(f"paper at {seconds} s, duty cycle {duty_cycle}", worst, 99.5, "%")
-    trainings = (multirat.train("paper", method="paper", seed=seed) for seed in range(10))
+
+
+def method(targets):
+    trainings = [multirat.train("paper", method="paper", seed=seed) for seed in range(10)]
     gain = min(100 * (share(one) / share(one, "5g-first") - 1) for one in trainings)
     targets.at_least("the paper's method over 5G-first at 30 s", gain, 75.6, "%")
+    changed, moved = np.max([effect_of_integers(one) for one in trainings], axis=0)
+    targets.note("choices that differ between 16-bit integers and floats", 100 * changed, "%")
+    targets.note("  and the reward, by", 100 * moved, "%")
+
+
+def effect_of_integers(training):
+    """The share of choices that change over whole unseen days, and of the reward."""
+    program, parameters = training.policy.runnable()
+    days = [training.traffic.days.test(training.comparison.seed, n) for n in range(200)]
+    floats, integers = (
+        Simulator(training.policy.scenario, program, quantises=choice).follow(parameters, days)
+        for choice in (False, True)
+    )
+    changed = np.concatenate(floats.ledgers)["action"] != np.concatenate(integers.ledgers)["action"]
+    return changed.mean(), abs(integers.totals["reward"].sum() / floats.totals["reward"].sum() - 1)
 
 
 def field(targets):
@@ -68,6 +88,6 @@ def fleet(targets):
 
 
 with Targets() as found:
-    for part in (paper, field, bursty, fleet):
+    for part in (paper, method, field, bursty, fleet):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part(found)

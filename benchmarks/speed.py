@@ -48,11 +48,13 @@ def seconds_to_stop(*arguments):
 with Targets() as targets:
     train("paper")
     rounds = [(run(PEER), train(*PAPERS_METHOD), train("paper")) for _ in range(ROUNDS)]
-    peer = median(json.loads(p.output)["decisions_per_second"] / 1e6 for p, _, _ in rounds)
-    ours = median(million_decisions_a_second(own) for _, own, _ in rounds)
-    targets.note("the peer", peer, "M decisions/s")
-    targets.note("multirat", ours, "M decisions/s")
-    targets.at_least("ratio", ours / peer, 3)
+    peer = [json.loads(p.output)["decisions_per_second"] / 1e6 for p, _, _ in rounds]
+    ours = [million_decisions_a_second(own) for _, own, _ in rounds]
+    for own, theirs in zip(ours, peer, strict=True):
+        targets.note(f"a round, {own:.1f} against {theirs:.1f} M decisions/s", own / theirs, "x")
+    targets.note("the peer", median(peer), "M decisions/s")
+    targets.note("multirat", median(ours), "M decisions/s")
+    targets.at_least("ratio", median(ours) / median(peer), 3)
     peer_s, whole_s = (median(each[n].seconds for each in rounds) for n in (0, 2))
     targets.note("the peer's whole process", peer_s, "s")
     targets.at_most("multirat train paper", whole_s, peer_s / 2, "s")
@@ -76,6 +78,10 @@ with Targets() as targets:
     targets.note("speed with ten times the candidates", million_decisions_a_second(crowd), "M/s")
     avx2 = train(*PAPERS_METHOD, NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES="+avx2,+fma")
     targets.note("speed when compiled for AVX2", million_decisions_a_second(avx2), "M/s")
+
+    six_more = [f"--set=radios.r{n}={{bitrate='50 kbps', power='1 W'}}" for n in range(6)]
+    eight = train(*PAPERS_METHOD, "--iterations=200", *six_more)
+    targets.note("speed with eight radios", million_decisions_a_second(eight), "M/s")
 
     for preset in multirat.preset_names():
         targets.at_most(f"multirat train {preset}", train(preset).seconds, 20, "s")

@@ -162,3 +162,9 @@ def test_a_damaged_policy_file_is_refused(trained, tmp_path, damage, message):
     (tmp_path / "policy.json").write_text(json.dumps(file))
     with pytest.raises(multirat.InputError, match=message):
         multirat.load_policy(tmp_path / "policy.json")
+
+
+def test_a_policy_file_that_was_cut_short_is_refused_in_one_line(trained, tmp_path):
+    (tmp_path / "policy.json").write_text(trained("paper").policy.to_json()[:500])
+    with pytest.raises(multirat.InputError, match=r"damaged.*JSON.*line \d+ column \d+$"):
+        multirat.load_policy(tmp_path / "policy.json")

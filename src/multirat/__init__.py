@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from multirat.registration import register_environment
 
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 
 if TYPE_CHECKING:
     from multirat.errors import InputError

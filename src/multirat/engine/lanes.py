@@ -50,9 +50,8 @@ def to_vector(context: Any, builder: Any, value: Any, given: Any, wanted: Vector
     first = ir.IntType(32)(0)
     scalar = context.cast(builder, value, given, wanted.element)
     vector = builder.insert_element(wanted.llvm(ir.Undefined), scalar, first)
-    return builder.shuffle_vector(
-        vector, vector, ir.VectorType(first.type, wanted.llvm.count)(None)
-    )
+    from_first = ir.VectorType(first.type, wanted.llvm.count)(None)
+    return builder.shuffle_vector(vector, vector, from_first)
 
 
 lower_cast(types.Number, Vector)(
@@ -93,7 +92,7 @@ def _define(name: Any, emit: Callable[..., Any], arity: int, result: Any = None)
 
 
 def primitive(emit: Callable[..., Any], result: Any = None) -> Callable[[Function], Function]:
-    """Declare a function that exists only in compiled code."""
+    """Declare a function that exists only in compiled code. `emit` writes its LLVM."""
 
     def declare(function: Function) -> Function:
         _define(function, emit, function.__code__.co_argcount, result)

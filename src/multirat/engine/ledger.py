@@ -98,19 +98,18 @@ def record_message(
 ) -> None:
     """Settle the fate of each packet in a radio's outbox."""
     for lane in each(mask):
-        track, sent, is_lost = node.tracks[lane], lane_of(message, lane), lost[lane]
+        track, is_lost = node.tracks[lane], lost[lane]
+        now_s, transit_s = lane_of(node, lane).now_s, lane_of(message, lane).transit_s
         while track.outboxes[index].length:
             number = _pop(track, track.outboxes[index])
             packet, entry = track.run.packets[number], track.run.ledger[number]
             source = world.sources[packet.source]
             if not is_lost:
                 entry.fate = DELIVERED
-                entry.delay_s = lane_of(node, lane).now_s - packet.time_s + sent.transit_s
+                entry.delay_s = now_s - packet.time_s + transit_s
                 track.delivered[packet.source] += 1
                 track.on_time[packet.source] += entry.delay_s <= source.deadline_s + ON_TIME_SLACK_S
             elif source.backlog_packets:
-                _join_backlog(
-                    world, node, lane, number, lane_of(node, lane).now_s + sent.transit_s, -inf
-                )
+                _join_backlog(world, node, lane, number, now_s + transit_s, -inf)
             else:
                 entry.fate = LOST

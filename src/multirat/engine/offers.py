@@ -92,10 +92,8 @@ def last_start_s(spec: RadioSpec, node: Node) -> Lanes:
 def _enforce_guarantees(world: World, node: Node) -> None:
     deadline_at_s, earliest_s = node.offer.deadline_at_s, spread(inf)
     for index in range(world.radio_count):
-        arrival_s = where(
-            node.allowed[1 + index], node.now_s + node.radios[index].sent.transit_s, inf
-        )
-        earliest_s = minimum(earliest_s, arrival_s)
+        arrival_s = node.now_s + node.radios[index].sent.transit_s
+        earliest_s = minimum(earliest_s, where(node.allowed[1 + index], arrival_s, inf))
     may_send = earliest_s < inf
     may_hold = may_send & ~may_send
     for action in range(1 + world.radio_count, world.action_count):

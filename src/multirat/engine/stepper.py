@@ -128,7 +128,8 @@ class Stepper:
         count: int = 1,
         keeps_ledger: bool = False,
     ) -> None:
-        self._arguments, groups = (scenario, senses, menu, count, keeps_ledger), -(-count // LANES)
+        self._arguments = scenario, senses, menu, count, keeps_ledger
+        groups = -(-count // LANES)
         self._keeps_ledger = keeps_ledger or scenario.has_guarantees
         self._program = Program(Kind.NETWORK, np.arange(0), len(senses.inputs), senses)
         self._runs: dict[int, tuple[Memory, ...]] = {}  # kept alive for the kernel

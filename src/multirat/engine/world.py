@@ -109,6 +109,7 @@ def build_world(scenario: Scenario) -> Memory:
 def _fill_radio(record: Any, scenario: Scenario, name: str) -> None:
     radio = scenario.radios[name]
     is_certain = scenario.is_steady(name) and not radio.loss
+    has_extras = radio.tail_s or radio.rest_s or radio.billing_increment
     full_transit_s = radio.latency_s + radio.airtime_s(radio.max_payload_bytes)
     fill(
         record,
@@ -126,8 +127,7 @@ def _fill_radio(record: Any, scenario: Scenario, name: str) -> None:
         max_hold_s=radio.max_hold_s,
         full_transit_s=full_transit_s if is_certain else math.inf,
         hold_action=scenario.actions.index(f"hold:{name}") if radio.holds else 0,
-        is_plain=len(radio.links) == 1
-        and not (radio.tail_s or radio.rest_s or radio.billing_increment),
+        is_plain=len(radio.links) == 1 and not has_extras,
         loses=any(link.loss for link in radio.links),
         modes=len(radio.links),
     )

@@ -87,7 +87,8 @@ def explain(error: ValidationError) -> str:
     if problem["type"] == "missing":
         return f"{key} is missing"
     message = problem["msg"].removeprefix("Value error, ")
-    if problem["type"] != "value_error" and isinstance(problem["input"], str | int | float):
+    says_enough = problem["type"] in ("value_error", "json_invalid")
+    if not says_enough and isinstance(problem["input"], str | int | float):
         message += f", not {problem['input']!r}"
     return f"{key.removesuffix('.values.0')}: {message}" if key else message
 

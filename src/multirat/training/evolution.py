@@ -24,7 +24,7 @@ PAPERS_ITERATIONS, POPULATION, CHECKPOINTS = 1000, 64, 20
 DECISIONS, DECISIONS_WITH_HOLDING = 70e6, 640e6
 LEAST_ITERATIONS, MOST_ITERATIONS = 40, 3000
 SIGMAS, SIGMAS_WITH_HOLDING, FIRST_LEARNING_RATE = (0.1, 0.03), (0.15, 0.07), 0.03
-PACKETS_DRAWN_AT_ONCE = 50_000  # drawing days in a row takes a third of the time
+PACKETS_DRAWN_AT_ONCE = 50_000  # days that are drawn in a row take half the time
 TRIAL_SHARE = 0.15  # of the iterations, after which only the best start goes on
 
 
