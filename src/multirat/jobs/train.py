@@ -26,7 +26,7 @@ from multirat.training.evolution import History
 from multirat.training.settings import MethodName, Settings, check_range
 
 FILES = ("policy.json", "results.json", "report.html")
-WHAT_IF_PACKETS = 40_000
+WHAT_IF_PACKETS = 30_000
 
 
 class Interrupted(KeyboardInterrupt):
