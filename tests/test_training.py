@@ -22,6 +22,14 @@ def test_when_all_candidates_tie_nothing_moves():
     assert optimiser.mean.tolist() == [1, 1, 1]
 
 
+def test_weight_decay_shrinks_the_mean_when_all_candidates_tie():
+    optimiser = EvolutionStrategy(np.ones(3), 4, np.random.default_rng(0))
+    optimiser.learning_rate, optimiser.weight_decay = 0.5, 0.2
+    optimiser.ask()
+    optimiser.tell(np.full(4, 40.0))
+    assert optimiser.mean == pytest.approx([0.9] * 3)
+
+
 def test_both_optimisers_climb_a_hill():
     rng, top = np.random.default_rng(0), np.array([1.0, -2.0, 0.5])
     for optimiser in (

@@ -24,6 +24,8 @@ PAPERS_ITERATIONS, POPULATION, CHECKPOINTS = 1000, 64, 20
 DECISIONS, DECISIONS_WITH_HOLDING = 70e6, 640e6
 LEAST_ITERATIONS, MOST_ITERATIONS = 40, 3000
 SIGMAS, SIGMAS_WITH_HOLDING, FIRST_LEARNING_RATE = (0.1, 0.03), (0.15, 0.07), 0.03
+# Weights that outgrow sigma make all candidates act alike, which leaves no gradient to follow.
+PAPERS_WEIGHT_DECAY = 0.1
 PACKETS_DRAWN_AT_ONCE = 50_000  # days that are drawn in a row take half the time
 TRIAL_SHARE = 0.15  # of the iterations, after which only the best start goes on
 
@@ -85,6 +87,7 @@ class Trainer:
         lineage = _Lineage(
             self, starts.as_the_paper(self.days, scales, self.rng), self.history.population
         )
+        lineage.optimiser.weight_decay = PAPERS_WEIGHT_DECAY
         drawn: list[Episode] = []
         for iteration in range(self.history.iterations):
             drawn = drawn or draw_about(self.days, self.rng, PACKETS_DRAWN_AT_ONCE)

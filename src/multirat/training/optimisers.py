@@ -21,6 +21,7 @@ class EvolutionStrategy:
 
     def __init__(self, mean: Rows, population: int, rng: np.random.Generator) -> None:
         self.mean, self.sigma, self.learning_rate = mean.astype(np.float32), 0.1, 0.03
+        self.weight_decay = 0.0  # times the learning rate, the share of the mean lost in a step
         self._rng, self._steps = rng, 0
         table = rng.standard_normal(NOISE_TABLE + len(mean), np.float32)
         self._table = sliding_window_view(table, len(mean))
@@ -44,7 +45,7 @@ class EvolutionStrategy:
         self._spread += 0.001 * (gradient**2 - self._spread)
         unbiased = (1 - 0.999**self._steps) ** 0.5 / (1 - 0.9**self._steps)
         step = self.learning_rate * unbiased * self._momentum / (np.sqrt(self._spread) + 1e-8)
-        self.mean = self.mean + step
+        self.mean = self.mean * (1 - self.learning_rate * self.weight_decay) + step
 
 
 class CrossEntropy:
