@@ -14,8 +14,12 @@ from multirat.scenario import load_scenario
 from multirat.traffic.episode import Episode
 from multirat.traffic.synthetic import draw_episode
 
-# Every action is always allowed, so a choice depends on the network alone.
-RICH = load_scenario("paper", {"battery.lifetime": "1 d", "traffic.mean_interval": "60 s"})
+# Every action is always allowed, so a choice depends on the network alone. With seven actions,
+# the outputs take more than one block.
+MORE_RADIOS = {f"radios.r{n}": {"bitrate": "50 kbps", "power": "1 W"} for n in range(4)}
+RICH = load_scenario(
+    "paper", {"battery.lifetime": "1 d", "traffic.mean_interval": "60 s"} | MORE_RADIOS
+)
 PACKETS = draw_episode(RICH, np.random.default_rng(0)).packets[:600]
 on_x86 = pytest.mark.skipif(not IS_X86, reason="other processors keep to floats")
 
@@ -96,7 +100,7 @@ def test_no_sum_overflows_with_the_largest_inputs_and_equal_weights(input_count,
     network = blank(input_count, (45, 5), offset=7.0)
     first, second, last = network.tables(parameters := network.parameters)
     first[:] = second[:] = weight
-    last[:, 1:] = [[0], [1], [-1]]  # the choice shows the sign of the second layer
+    last[1:3, 1:] = [[1], [-1]]  # the choice shows the sign of the second layer
     assert not regrets(network.with_parameters(parameters), quantises=True).any()
 
 

@@ -141,8 +141,9 @@ def run_quantised(
     weights = from_item(floats, last.first_weight)
     for block in range(last.blocks):
         sums, weights = load_block(weights), from_item(weights, BLOCK)
-        for value in second:
-            sums, weights = add_products(sums, weights, value), from_item(weights, BLOCK)
+        for unit in range(BLOCK):  # a fixed count keeps `second` in registers
+            if unit < last.end - last.first:
+                sums, weights = add_products(sums, weights, second[unit]), from_item(weights, BLOCK)
         store_block(sums, from_item(units, last.end + BLOCK * block))
     return last.end
 
