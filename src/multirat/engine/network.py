@@ -27,11 +27,9 @@ def run_network(program: ProgramSpec, weights: Array[Singles], units: Array[Sing
         for block in range(layer.blocks):
             sums, weights = load_block(weights), from_item(weights, BLOCK)
             for source in range(first, end):
-                sums, weights = (
-                    add_products(sums, weights, units[source]),
-                    from_item(weights, BLOCK),
-                )
-            sums = sums if depth == last else _squash_all(sums)
+                sums = add_products(sums, weights, units[source])
+                weights = from_item(weights, BLOCK)
+            sums = sums if depth == last else squash_block(sums)
             store_block(sums, from_item(units, end + BLOCK * block))
     return program.layers[last].end
 
@@ -47,7 +45,7 @@ def store_block(block: Block, into: Array[Singles]) -> None:
 
 
 @inlined
-def add_products(sums: Block, weights: Array[Singles], value: Singles) -> Block:
+def add_products(sums: Block, weights: Array[Singles] | Block, value: Singles) -> Block:
     return (
         multiply_add(weights[0], value, sums[0]),
         multiply_add(weights[1], value, sums[1]),
@@ -58,5 +56,5 @@ def add_products(sums: Block, weights: Array[Singles], value: Singles) -> Block:
 
 
 @inlined
-def _squash_all(sums: Block) -> Block:
+def squash_block(sums: Block) -> Block:
     return squash(sums[0]), squash(sums[1]), squash(sums[2]), squash(sums[3]), squash(sums[4])

@@ -18,6 +18,11 @@ def takes(radio: RadioState, size_bytes: Lanes) -> Mask:
 
 
 @inlined
+def _affordable(energy_j: Lanes, quota: Lanes, most_j: Lanes, most_quota: Lanes) -> Mask:
+    return (energy_j <= most_j) & (quota <= most_quota)
+
+
+@inlined
 def weigh_options(world: World, node: Node) -> None:
     """Set `node.allowed`, and each radio's account of what sending or holding would do."""
     offer = node.offer
@@ -35,7 +40,7 @@ def weigh_options(world: World, node: Node) -> None:
             else:
                 plan(spec, radio.mode, radio.air, node.now_s, offer.size_bytes, sent)
             fits = node.active & (offer.size_bytes <= radio.max_payload_bytes)
-            may_send = fits & (sent.energy_j <= most_j) & (sent.quota <= most_quota)
+            may_send = fits & _affordable(sent.energy_j, sent.quota, most_j, most_quota)
         if spec.max_wait_s < inf:
             may_send &= sent.start_s - node.now_s <= spec.max_wait_s
         node.allowed[1 + index] = may_send & (sent.start_s < node.midnight_s)
@@ -68,7 +73,7 @@ def _weigh_with_outbox(
     worst_j, worst_quota = worst_costs(spec, payload_bytes)
     radio.held_energy_j = to_cover(outbox.energy, worst_j, displaces)
     radio.held_quota = to_cover(outbox.quota, worst_quota, displaces)
-    may_hold = fits & (radio.held_energy_j <= most_j) & (radio.held_quota <= most_quota)
+    may_hold = fits & _affordable(radio.held_energy_j, radio.held_quota, most_j, most_quota)
     has_deadline = offer.deadline_at_s < inf
     if bits(has_deadline):
         plan(spec, radio.mode, air, node.now_s, radio.max_payload_bytes, node.scratch)
@@ -78,7 +83,7 @@ def _weigh_with_outbox(
     plan(spec, radio.mode, air, node.now_s, payload_bytes, sent)
     energy_j = where(displaces, sent.energy_j, to_settle(outbox.energy, sent.energy_j))
     quota = where(displaces, sent.quota, to_settle(outbox.quota, sent.quota))
-    return fits & (energy_j <= most_j) & (quota <= most_quota)
+    return fits & _affordable(energy_j, quota, most_j, most_quota)
 
 
 @inlined

@@ -29,12 +29,11 @@ from multirat.engine.lanes import (
     magnitude,
     maximum,
     minimum,
-    multiply_add,
     narrow,
     spread,
     where,
 )
-from multirat.engine.network import add_products, load_block, squash, store_block
+from multirat.engine.network import add_products, load_block, squash_block, store_block
 from multirat.engine.program import BLOCK, MAX_INPUTS, Layer, Program, ProgramSpec
 from multirat.engine.structs import Array, Memory, Struct, address, aligned_zeros, fill, from_item
 
@@ -130,13 +129,8 @@ def run_quantised(
     """As `run_network`, but the hidden units are not stored."""
     a, b, c, d, e = _second_layer_sums(network, units)
     bias, scale = from_item(floats, program.layers[1].first_weight), network.second_scale
-    second = (
-        squash(multiply_add(to_singles(a), scale, bias[0])),
-        squash(multiply_add(to_singles(b), scale, bias[1])),
-        squash(multiply_add(to_singles(c), scale, bias[2])),
-        squash(multiply_add(to_singles(d), scale, bias[3])),
-        squash(multiply_add(to_singles(e), scale, bias[4])),
-    )
+    totals = to_singles(a), to_singles(b), to_singles(c), to_singles(d), to_singles(e)
+    second = squash_block(add_products(load_block(bias), totals, scale))
     last = program.layers[2]
     weights = from_item(floats, last.first_weight)
     for block in range(last.blocks):

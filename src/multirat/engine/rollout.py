@@ -219,16 +219,8 @@ class Simulator:
             raise ValueError(f"expected {self._program.parameter_count} parameters")
         self._candidates = np.ascontiguousarray(candidates, np.float32)
         owned = [address(ledger) for ledger in ledgers] or [0] * len(episodes)
-        rows = [
-            (
-                *describe_run(e.packets, e.link_changes, e.days, e.luck),
-                owned[n],
-                bool(ledgers),
-                n,
-                0,
-            )
-            for n, e in enumerate(episodes)
-        ]
+        described = (describe_run(e.packets, e.link_changes, e.days, e.luck) for e in episodes)
+        rows = [(*run, owned[n], bool(ledgers), n, 0) for n, run in enumerate(described)]
         runs = np.array(rows, np.int64)[:, None].repeat(len(candidates), axis=1)
         runs[:, :, -1] = np.arange(len(candidates))
         self._runs, self._totals = runs, np.zeros(runs.shape[:2], Totals.dtype)

@@ -125,9 +125,9 @@ def _score(
         for number in range(count):
             episode = in_whole_ms(traffic.test(seed, number))
             reward, not_allowed = compiled.play(replay, scenario, episode)
-            c_reward = c_reward + reward
-            refused = refused + not_allowed
-            packets = packets + len(episode.packets)
+            c_reward += reward
+            refused += not_allowed
+            packets += len(episode.packets)
             python_reward += float(play([episode]).totals["reward"][0])
     days = count * scenario.episode_days
     return CompiledScore(days, packets, c_reward / days, python_reward / days, refused, passed)
